@@ -71,8 +71,6 @@ class WarningType(NamedTuple):
     """How much one alert counts in a driver's score, and how high reports rank it."""
     silent: bool = False
     """It records what has happened, and sounds only if the configuration lists it in `sounded`."""
-    every_sample: bool = False
-    """Its detector's `take` is given all observations as they arrive, before any filter."""
     urgent: bool = False
     """Judged as soon as a measurement arrives, as well as at each tick."""
     always_on: bool = False
@@ -190,7 +188,6 @@ WARNINGS: dict[AlertKind, WarningType] = {
         incident=True,
         weight=20,
         silent=True,
-        every_sample=True,
     ),
     "speeding": WarningType(
         detector="speeding:Speeding",

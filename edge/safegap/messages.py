@@ -1,8 +1,9 @@
 """What safegap publishes. Unknown is `null` or "unknown"; a float NaN is encoded as `null`."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import lru_cache
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, cast
 
 import msgspec
 
@@ -21,6 +22,7 @@ LEVELS: tuple[Level, ...] = ("normal", "dangerous", "avoidable_accident")
 _SCALES = [10.0**digits for digits in range(8)]
 _NO_FRACTION = 1.5 * 2**52
 """A float of this size is a whole number, so adding to it rounds."""
+_FRACTIONS = [f".{milliseconds:03}Z" for milliseconds in range(1000)]
 
 
 def _always_sent() -> Any:
@@ -159,7 +161,7 @@ def topic(message: Message) -> bytes:
 def utc_text(utc_s: float) -> str:
     """Seconds since 1970 in the form of RFC 3339, to the millisecond."""
     seconds, milliseconds = divmod(round(utc_s * 1000), 1000)
-    return f"{_whole_second(seconds)}.{str(milliseconds).zfill(3)}Z"
+    return _whole_second(seconds) + _FRACTIONS[milliseconds]
 
 
 @lru_cache(maxsize=1)
@@ -175,3 +177,7 @@ def known(value: float, digits: int = 3) -> float | None:
     if -0.499 < scaled - nearest < 0.499:
         return nearest / scale  # It is what `round` gives, in a third of the time.
     return round(value, digits) if value == value else None
+
+
+rounded = cast(Callable[[float, int], float], known)
+"""`known`, for a number that cannot be NaN."""

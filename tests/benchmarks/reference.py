@@ -19,7 +19,7 @@ from safegap.engine.engine import Engine
 from safegap.inference.models import load_models
 from safegap.messages import topic
 from safegap.vehicle.replay_profile import BUILT_IN
-from tests.benchmarks.reference_windows import RiverMean, RiverMinimum, RiverWindow
+from tests.benchmarks.reference_windows import RiverWindow
 from tests.helpers import observed
 
 TRACKS = range(0x210, 0x220)
@@ -85,11 +85,7 @@ class Car:
 
 
 def river_engine():
-    with (
-        patch("safegap.engine.prediction.features.Window", RiverWindow),
-        patch("safegap.engine.prediction.features.WindowMean", RiverMean),
-        patch("safegap.engine.perception.zones.WindowMinimum", RiverMinimum),
-    ):
+    with patch("safegap.engine.prediction.features.Window", RiverWindow):
         return Engine(load_models())
 
 

@@ -6,6 +6,8 @@ from statistics import median
 
 from river import stats, utils
 
+from safegap.engine.windows import ROUNDING_VARIANCE
+
 
 def river_statistics(length):
     """Variance, which carries the mean, then minimum, maximum and median."""
@@ -21,8 +23,8 @@ def river_statistics(length):
 class RiverWindow:
     """safegap's Window, on river. river has no notion of a gap, so NaN is kept from it."""
 
-    def __init__(self, length):
-        self.length = length
+    def __init__(self, length, in_order=True):
+        self.length, self.in_order = length, in_order
         self._values = deque([nan] * length, maxlen=length)
         self._spread = stats.Var(ddof=0)
         _, self._low, self._high, self._median = river_statistics(length)
@@ -44,9 +46,11 @@ class RiverWindow:
         if value == value:
             self.count += 1
             self._spread.update(value)
-            self._median.update(value)
-        self._low.update(value if value == value else inf)
-        self._high.update(value if value == value else -inf)
+        if self.in_order:
+            if value == value:
+                self._median.update(value)
+            self._low.update(value if value == value else inf)
+            self._high.update(value if value == value else -inf)
 
     @property
     def summaries(self):
@@ -55,47 +59,14 @@ class RiverWindow:
     def _statistics(self):
         if not self.count:
             return (nan,) * 5
+        # river's reverted sums leave a residue where a model expects zero.
+        mean, variance = self._spread.mean.get(), self._spread.get()
+        std = variance**0.5 if variance > ROUNDING_VARIANCE else 0.0
+        if not self.in_order:
+            return round(mean, 12), std, nan, nan, nan
         low, high = self._low.get(), self._high.get()
-        if low == high:  # river's reverted sums leave a residue where a model expects zero
+        if low == high:
             return low, 0.0, low, low, low
         whole = self.count == self.length
         middle = self._median.get() if whole else median(v for v in self._values if v == v)
-        std = max(self._spread.get(), 0.0) ** 0.5
-        return self._spread.mean.get(), std, low, high, middle
-
-
-class RiverMean:
-    """safegap's WindowMean, on river."""
-
-    def __init__(self, length):
-        self._values = deque([nan] * length, maxlen=length)
-        self._sum = stats.Sum()  # A reverted mean leaves a residue where a model expects zero.
-        self.count = 0
-
-    def extend(self, values):
-        for value in values:
-            leaving = self._values[0]
-            self._values.append(value)
-            if leaving == leaving:
-                self._sum.revert(leaving)
-                self.count -= 1
-            if value == value:
-                self._sum.update(value)
-                self.count += 1
-
-    summaries = RiverWindow.summaries
-
-    def _statistics(self):
-        return (self._sum.get() / self.count if self.count else nan, nan, nan, nan, nan)
-
-
-class RiverMinimum:
-    """safegap's WindowMinimum, on river."""
-
-    def __init__(self, length):
-        self._low = stats.RollingMin(length)
-        self.value = nan
-
-    def push(self, value):
-        self._low.update(value if value == value else inf)
-        self.value = low if (low := self._low.get()) < inf else nan
+        return mean, std, low, high, middle

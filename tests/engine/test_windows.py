@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from safegap.engine.windows import Window, WindowMean, WindowMinimum
+from safegap.engine.windows import Window
 
 values = st.one_of(st.floats(-400, 400), st.just(nan), st.sampled_from([0.0, 27.1]))
 
@@ -56,21 +56,24 @@ def test_several_values_at_once_are_like_one_at_a_time(length, batches):
         np.testing.assert_array_equal(batched.summaries[-1], stream[-1] - stream[-length])
 
 
-@given(st.integers(1, 12), st.lists(values, max_size=60))
-def test_the_minimum_alone_agrees_with_numpy(length, stream):
-    minimum = WindowMinimum(length)
-    for index, value in enumerate(stream):
-        minimum.push(value)
-        recent = stream[max(0, index + 1 - length) : index + 1]
-        np.testing.assert_array_equal(minimum.value, np.fmin.reduce(recent))
-
-
 @given(st.integers(1, 12), st.lists(st.lists(values, max_size=20), max_size=10))
-def test_the_mean_alone_agrees_with_a_full_window(length, batches):
-    mean, full = WindowMean(length), Window(length)
+def test_a_window_out_of_order_lacks_only_the_order_statistics(length, batches):
+    light, full = Window(length, in_order=False), Window(length)
     for batch in batches:
-        mean.extend(batch)
+        light.extend(batch)
         full.extend(batch)
-        assert mean.count == full.count
-        assert mean.summaries[0] == pytest.approx(full.summaries[0], abs=1e-9, nan_ok=True)
-        np.testing.assert_array_equal(mean.summaries[-1], full.summaries[-1])
+        mean, std, *order, change = light.summaries
+        assert light.count == full.count
+        assert mean == pytest.approx(full.summaries[0], abs=1e-9, nan_ok=True)
+        assert std**2 == pytest.approx(full.summaries[1] ** 2, abs=1e-8, nan_ok=True)
+        assert np.isnan(order).all()
+        np.testing.assert_array_equal(change, full.summaries[-1])
+
+
+@pytest.mark.parametrize("in_order", [True, False])
+def test_a_headway_that_comes_to_rest_has_no_deviation_at_all(in_order):
+    random = np.random.default_rng(0)
+    for moving in range(100, 200):
+        window = Window(100, in_order)
+        window.extend([*random.uniform(0, 4, moving).tolist(), *[1.7] * 100])
+        assert window.summaries[1] == 0

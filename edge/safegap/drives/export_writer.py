@@ -3,7 +3,9 @@
 import base64
 import csv
 import zlib
+from collections import deque
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple, TextIO
 
 import msgspec
@@ -12,7 +14,7 @@ from safegap.drives.export_format import COLUMN, MARK, NAMES, Packed, checksum, 
 from safegap.engine.scene import Scene
 from safegap.engine.settings import WarningSettings
 from safegap.engine.ticks import SAME_TIME_S, TickLoop
-from safegap.engine.trip import TripContext
+from safegap.engine.trip import Trip
 from safegap.observations import Step, TripNames
 from safegap.recording.steps import pack_steps
 from safegap.signals import SIGNALS
@@ -20,6 +22,8 @@ from safegap.support.tables import as_text
 
 LONGEST_CELL = 30_000
 """Excel keeps 32,767 characters."""
+BATCH_SCENES = 50
+"""Fewer than the engine takes, since the steps of a whole batch wait in memory."""
 
 
 class _Row(NamedTuple):
@@ -52,28 +56,28 @@ def write_export(steps: Iterable[Step], file: TextIO, settings: WarningSettings 
 
 def _rows(steps: Iterable[Step], settings: WarningSettings) -> Iterator[_Row]:
     """Each row waits for the next, as the steps after the last tick go with the last row."""
-    loop, context = TickLoop(settings), TripContext(TripNames())
-    held: _Row | None = None
-    waiting: list[Step] = []
+    waiting: deque[Step] = deque()
 
-    def row_of(time_s: float, signals: list[str]) -> _Row:
-        taken = [step for step in waiting if step[0] <= time_s + SAME_TIME_S]
-        del waiting[: len(taken)]
-        context.take(taken)
-        names = TripNames(context.trip, context.vehicle, context.driver)
-        return _Row(time_s, signals, context.utc(time_s) or "", names, taken)
-
-    for step in steps:
+    def kept(step: Step) -> Step:
         waiting.append(step)
-        for scene, is_tick, _ in loop.advance([step]):
-            if is_tick:
-                if held:
-                    yield held
-                held = row_of(scene.time_s, signal_cells(scene))
+        return step
+
+    def row_of(time_s: float, signals: list[str], trip: Trip) -> _Row:
+        taken = []
+        while waiting and waiting[0][0] <= time_s + SAME_TIME_S:
+            taken.append(waiting.popleft())
+        return _Row(time_s, signals, trip.utc(time_s) or "", trip.names, taken)
+
+    loop, held = TickLoop(settings), None
+    for scene in chain.from_iterable(loop.batches(map(kept, steps), BATCH_SCENES)):
+        if scene.is_tick:
+            if held:
+                yield held
+            held = row_of(scene.time_s, signal_cells(scene), scene.trip)
     if held:
-        yield held._replace(steps=held.steps + waiting)
+        yield held._replace(steps=[*held.steps, *waiting])
     elif waiting:
-        yield row_of(waiting[-1][0], [""] * len(SIGNALS))
+        yield row_of(loop.time_s, [""] * len(SIGNALS), loop.perception.trip)
 
 
 def signal_cells(scene: Scene) -> list[str]:

@@ -7,8 +7,8 @@ from math import inf, nan
 from safegap.engine.prediction.predictor import Predictor
 from safegap.engine.scene import Prediction, Scene
 from safegap.engine.settings import Boundaries, WarningSettings
-from safegap.engine.ticks import SAME_TIME_S, TickLoop, batches
-from safegap.engine.trip import TripContext
+from safegap.engine.ticks import SAME_TIME_S, TickLoop
+from safegap.engine.trip import Trip
 from safegap.engine.warnings.arbiter import AlertChange
 from safegap.engine.warnings.warnings import Warnings
 from safegap.inference.models import ModelSet
@@ -32,9 +32,7 @@ class Engine:
         """`names` hold until an observation gives others."""
         settings = settings or WarningSettings()
         self._sequence = count()
-        self._time_s = 0.0
-        self._context = TripContext(names or TripNames())
-        self._loop = TickLoop(settings)
+        self._loop = TickLoop(settings, names)
         self._predictor = Predictor(models, settings.boundaries)
         self._warnings = Warnings(settings)
         self._signals = dict.fromkeys(SIGNALS, nan)
@@ -49,48 +47,39 @@ class Engine:
     def step(self, time_s: float, observations: list[Observation]) -> list[Message]:
         """Take the observations of one moment; with none, just let time pass."""
         if not observations and time_s + SAME_TIME_S < self._loop.next_s:
-            self._time_s = time_s
+            self._loop.time_s = time_s
             return []
-        return self._take([(time_s, observations)])
-
-    def _take(self, steps: list[Step]) -> list[Message]:
-        """Each stage takes all the steps before the next starts, so a model is run only once."""
-        found, warnings = self._loop.advance(steps), self._warnings
-        ticks = [scene for scene, is_tick, _ in found if is_tick]
-        predictions = iter(self._predictor.predict(ticks) if ticks else ())
         messages: list[Message] = []
-        noted = 0
-        for scene, is_tick, arrived in found:
-            if arrived > noted:
-                self._note(steps[noted:arrived])
-                noted = arrived
-            if is_tick:
-                prediction = next(predictions)
-                if changes := warnings.on_tick(scene, prediction):
-                    messages += self._alerts(scene.time_s, changes)
-                messages.append(self._state(scene, prediction))
-            elif changes := warnings.on_measurement(scene):
-                messages += self._alerts(scene.time_s, changes)
-        self._note(steps[noted:])
-        self._time_s = steps[-1][0]
+        for scenes in self._loop.batches([(time_s, observations)]):
+            if scenes:
+                messages += self._judge(scenes)
         return messages
-
-    def _note(self, steps: list[Step]) -> None:
-        self._context.take(steps)
-        self._warnings.on_steps(steps)
 
     def finish(self) -> list[Message]:
         """End the alerts that are still active."""
-        return self._alerts(self._time_s, self._warnings.finish())
+        changes = self._warnings.arbiter.end_all()
+        return self._alerts(self._loop.time_s, self._loop.perception.trip, changes)
 
     def run(self, steps: Iterable[Step]) -> Iterator[Message]:
         """The messages that `step` would give for each, and then those of `finish`."""
-        for batch in batches(steps):
-            yield from self._take(batch)
+        for scenes in self._loop.batches(steps):
+            yield from self._judge(scenes)
         yield from self.finish()
 
-    def _alerts(self, time_s: float, changes: list[AlertChange]) -> list[Message]:
-        context = self._context
+    def _judge(self, scenes: list[Scene]) -> Iterator[Message]:
+        """The models take all the ticks before the warnings start, so each is run only once."""
+        warnings, ticks = self._warnings, [scene for scene in scenes if scene.is_tick]
+        predictions = iter(self._predictor.predict(ticks) if ticks else ())
+        for scene in scenes:
+            if scene.is_tick:
+                prediction = next(predictions)
+                if changes := warnings.on_tick(scene, prediction):
+                    yield from self._alerts(scene.time_s, scene.trip, changes)
+                yield self._state(scene, prediction)
+            elif changes := warnings.on_measurement(scene):
+                yield from self._alerts(scene.time_s, scene.trip, changes)
+
+    def _alerts(self, time_s: float, trip: Trip, changes: list[AlertChange]) -> list[Message]:
         return [
             Alert(
                 v=VERSION,
@@ -101,33 +90,34 @@ class Engine:
                 audible=alert.audible and phase != "end",
                 text=alert.text,
                 reason=alert.reason,
-                trip=context.trip,
-                utc=context.utc(time_s),
-                vehicle=context.vehicle,
-                driver=context.driver,
+                trip=trip.names.trip,
+                utc=trip.utc(time_s),
+                vehicle=trip.names.vehicle,
+                driver=trip.names.driver,
             )
             for phase, alert in changes
         ]
 
     def _state(self, scene: Scene, prediction: Prediction) -> State:
-        context = self._context
+        names = scene.trip.names
+        # With this many keywords, Python would first build a dictionary of them.
         return State(
-            v=VERSION,
-            seq=next(self._sequence),
-            time_s=scene.time_s,
-            signals=self._published(scene.signals),
-            stz=_zone(scene, prediction),
-            behaviour=prediction.behaviour,
-            protection=self._warnings.protection,
-            alerts=self._warnings.active,
-            trip=context.trip,
-            utc=context.utc(scene.time_s),
-            vehicle=context.vehicle,
-            driver=context.driver,
-            set_aside=scene.set_aside,
-            leads=scene.leads,
-            windows=scene.windows,
-            boundaries_s=self._boundaries_s,
+            VERSION,
+            next(self._sequence),
+            scene.time_s,
+            self._published(scene.signals),
+            _zone(scene, prediction),
+            prediction.behaviour,
+            self._warnings.protection,
+            self._warnings.arbiter.active,
+            names.trip,
+            scene.trip.utc(scene.time_s),
+            names.vehicle,
+            names.driver,
+            self._boundaries_s,
+            scene.set_aside,
+            scene.leads,
+            scene.windows,
         )
 
     def _published(self, signals: dict[Signal, float]) -> dict[Signal, float | None]:
@@ -143,13 +133,13 @@ class Engine:
 def _zone(scene: Scene, prediction: Prediction) -> Zone:
     if scene.level != "unknown":
         return Zone(
-            level=scene.level,
-            source="measured",
-            headway_s=known(scene.headway_s) if scene.headway_s < inf else None,
-            window_level=scene.window_level,
-            forecast=prediction.forecast,
-            dwell_s=prediction.dwell_s,
-            dwell_interval_s=prediction.dwell_interval_s,
+            scene.level,
+            "measured",
+            known(scene.headway_s) if scene.headway_s < inf else None,
+            scene.window_level,
+            prediction.forecast,
+            prediction.dwell_s,
+            prediction.dwell_interval_s,
         )
     return Zone(
         level="unknown",

@@ -3,6 +3,8 @@
 from math import inf, sqrt
 
 NEAREST_M = 0.1
+GRIP_MPS2 = 12.0
+"""No tyre gives more. Anything harder is a jolt or a wrong measurement."""
 
 
 def time_to_collision(

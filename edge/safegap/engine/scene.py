@@ -1,10 +1,12 @@
 """What the engine knows at one moment, as models and detectors see it. NaN is unknown."""
 
-from math import inf
+from math import hypot, inf
 
 from msgspec import Struct, field
 
+from safegap.engine.trip import Trip
 from safegap.messages import Behaviour, Level, Reason, SetAside, SourceLead, Statistics
+from safegap.observations import Source
 from safegap.signals import Signal
 
 MOVING_MPS = 1.0
@@ -51,6 +53,26 @@ class LanePosition(Struct, gc=False):
     """When the markings were last found, or the car changed lanes."""
 
 
+class Jolt(Struct, gc=False):
+    """A run of accelerometer samples that are harder than tyres can give."""
+
+    source: Source
+    from_s: float
+    to_s: float
+    speed_mps: float
+    """Just before it."""
+    changes_mps: dict[Signal, float]
+    """The change of velocity along each axis."""
+    peak_mps2: float = 0.0
+    several_samples: bool = False
+    beyond_tyres: bool = False
+    """Its samples add up to more than braking could give, unlike those of a rough road."""
+
+    @property
+    def change_mps(self) -> float:
+        return hypot(*self.changes_mps.values())
+
+
 class DriverState(Struct, frozen=True, gc=False):
     """What the driver camera has seen. A spell that is not going on lasts 0 s."""
 
@@ -90,8 +112,12 @@ class Scene(Struct, gc=False):
     """`accel_long_mps2` without the accelerometer's tilt; zero when unknown."""
     window_level: Level = "unknown"
     """The level of the lowest headway of the last 30 s."""
+    jolt: Jolt | None = None
+    """The latest, however long ago."""
+    trip: Trip = Trip()
+    is_tick: bool = True
+    """A scene between two ticks has none of what follows, apart from `impairment`."""
     driver: DriverState = UNSEEN_DRIVER
-    """Only a tick's scene has this and `window_level`."""
     silent: tuple[str, ...] = ()
     """Which of speed, lead, lane and face were promised or given, and are now missing."""
     silent_sources: tuple[str, ...] = ()

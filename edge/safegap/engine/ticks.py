@@ -2,79 +2,70 @@
 
 from collections.abc import Iterable, Iterator
 from math import ceil, floor, inf
-from typing import TypeAlias
 
 from safegap.engine.perception.perception import Perception
 from safegap.engine.scene import Scene
 from safegap.engine.settings import WarningSettings
 from safegap.errors import SafegapError
-from safegap.observations import Step
+from safegap.observations import Step, TripNames
 from safegap.signals import TICK_HZ
 
 LONGEST_SILENCE_S = 60
 """After this long between two steps every stream has expired, and the ticks skip ahead."""
 SAME_TIME_S = 1e-7
-BATCH_S = 20.0
-MOST_STEPS_A_BATCH = 1000
+BATCH_SCENES = 400
+"""Each stage runs faster when it takes many scenes in turn, until they outgrow the caches."""
 
-StepScene: TypeAlias = tuple[Scene, bool, int]
-"""A scene, whether it is a tick's, and how many steps of its batch had arrived by then.
-
-The scenes between ticks are those too urgent to wait for one.
-"""
+_LONGEST_SILENCE_TICKS = LONGEST_SILENCE_S * TICK_HZ
 
 
 class TickLoop:
     """Puts the ticks between the steps, and gives the scene at each."""
 
-    def __init__(self, settings: WarningSettings) -> None:
-        self._perception = Perception(settings)
+    def __init__(self, settings: WarningSettings, names: TripNames | None = None) -> None:
+        self.perception = Perception(settings, names or TripNames())
+        self.time_s = 0.0
+        """Of the last step."""
         self.next_s = -inf
         self._next: int | None = None
 
-    def advance(self, steps: Iterable[Step]) -> list[StepScene]:
-        """The scenes that these steps bring, in order."""
-        found: list[StepScene] = []
-        take = self._perception.take
-        for number, (time_s, observations) in enumerate(steps, start=1):
-            if time_s - SAME_TIME_S >= self.next_s:
-                self._tick_until(time_s - SAME_TIME_S, number, found)
-            if observations and take(time_s, observations):
-                found.append((self._perception.scene(time_s), False, number))
-            if time_s + SAME_TIME_S >= self.next_s:
-                self._tick_until(time_s + SAME_TIME_S, number, found)
-        return found
+    def batches(self, steps: Iterable[Step], size: int = BATCH_SCENES) -> Iterator[list[Scene]]:
+        """The scenes of the ticks, and between them those too urgent to wait for a tick."""
+        found: list[Scene] = []
+        perception = self.perception
+        try:
+            for time_s, observations in steps:
+                self.time_s = time_s
+                if time_s - SAME_TIME_S >= self.next_s:
+                    self._tick_until(time_s - SAME_TIME_S, found)
+                if observations and perception.take(time_s, observations):
+                    found.append(perception.scene(time_s, False))
+                if time_s + SAME_TIME_S >= self.next_s:
+                    self._tick_until(time_s + SAME_TIME_S, found)
+                if len(found) >= size:
+                    yield found
+                    found = []
+        except SafegapError:
+            yield found  # What came before a fault in a file still counts.
+            raise
+        yield found
 
-    def _tick_until(self, time_s: float, number: int, found: list[StepScene]) -> None:
-        tick = ceil(time_s * TICK_HZ) if self._next is None else self._next
-        last, latest = floor(time_s * TICK_HZ), tick + LONGEST_SILENCE_S * TICK_HZ
-        while tick <= last:
-            found.append((self._perception.tick(tick / TICK_HZ), True, number))
-            tick = tick + 1 if tick + 1 < latest else last + 1
-        self._next, self.next_s = tick, tick / TICK_HZ
-
-
-def batches(steps: Iterable[Step]) -> Iterator[list[Step]]:
-    """A recorded drive in pieces, since each stage runs faster when it takes many steps in turn."""
-    batch: list[Step] = []
-    try:
-        for step in steps:
-            batch.append(step)
-            if step[0] - batch[0][0] >= BATCH_S or len(batch) == MOST_STEPS_A_BATCH:
-                yield batch
-                batch = []
-    except SafegapError:
-        if batch:
-            yield batch  # What came before a fault in a file still counts.
-        raise
-    if batch:
-        yield batch
+    def _tick_until(self, time_s: float, found: list[Scene]) -> None:
+        if self._next is None:
+            self._next = ceil(time_s * TICK_HZ)
+            self.next_s = self._next / TICK_HZ
+        tick = first = self._next
+        while self.next_s <= time_s:
+            found.append(self.perception.tick(self.next_s))
+            tick += 1
+            if tick - first == _LONGEST_SILENCE_TICKS:
+                tick = max(tick, floor(time_s * TICK_HZ) + 1)
+            self._next, self.next_s = tick, tick / TICK_HZ
 
 
 def scenes(steps: Iterable[Step], settings: WarningSettings | None = None) -> Iterator[Scene]:
     """The scene at each tick, exactly as the engine's models meet it."""
-    loop = TickLoop(settings or WarningSettings())
-    for batch in batches(steps):
-        for scene, is_tick, _ in loop.advance(batch):
-            if is_tick:
+    for batch in TickLoop(settings or WarningSettings()).batches(steps):
+        for scene in batch:
+            if scene.is_tick:
                 yield scene

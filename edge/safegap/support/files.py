@@ -13,7 +13,7 @@ from typing import IO, TextIO, cast
 from safegap.errors import ConfigError, DriveError
 
 LONGEST_LINE = 65_536
-BLOCK_CHARACTERS = 16_384
+BLOCK_CHARACTERS = 8192
 MARK_WITHIN_BYTES = 4096
 GZIP_LEVEL = 4
 

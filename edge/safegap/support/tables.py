@@ -65,18 +65,20 @@ def plain_numbers(
     cells: Sequence[str], low: float = -LARGEST, high: float = LARGEST
 ) -> list[float] | None:
     """All at once, which is several times quicker. None unless each is a plain number in range."""
+    decoder = _list_within(low, high)
     try:
-        return msgspec.convert(cells, _list_within(low, high), strict=False)
-    except msgspec.ValidationError:  # It knows only JSON's numbers, so not `007` or `.5`.
+        numbers = decoder.decode(f"[{','.join(cells)}]")
+    except msgspec.DecodeError:  # JSON's numbers do not include `007` or `.5`.
         try:
-            return msgspec.convert(list(map(float, cells)), _list_within(low, high))
-        except ValueError:
+            numbers = msgspec.convert(list(map(float, cells)), decoder.type)
+        except (ValueError, msgspec.ValidationError):
             return None
+    return numbers if len(numbers) == len(cells) else None  # A cell may hold a comma.
 
 
 @lru_cache(maxsize=256)
-def _list_within(low: float, high: float) -> type[list[float]]:
-    return list[Annotated[float, msgspec.Meta(ge=low, le=high)]]
+def _list_within(low: float, high: float) -> msgspec.json.Decoder[list[float]]:
+    return msgspec.json.Decoder(list[Annotated[float, msgspec.Meta(ge=low, le=high)]])
 
 
 class RowBatch(NamedTuple):

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import pandas as pd
 
 from safegap.engine.engine import Engine
+from safegap.engine.perception.jolts import AXES, JOLT_MPS2
 from safegap.engine.settings import HARSH_THRESHOLDS
-from safegap.engine.warnings.impact import AXES, JOLT_MPS2
 from safegap.inference.models import ModelSet
 from safegap.messages import Alert
 from safegap.observations import Observation, Step

@@ -26,6 +26,7 @@ class Sample:
 
     __slots__ = (
         "_fast",
+        "_fast_lifetime_s",
         "_high",
         "_long_interval_s",
         "_low",
@@ -58,17 +59,19 @@ class Sample:
         """Zero until the source's pace is known."""
         self.aside = ""
         """Why the value is not believed, while other evidence contradicts it."""
-        self._fast = False
+        self._fast = not spec.stream
+        """While its values follow each other closely, there is nothing to learn of its pace."""
+        self._fast_lifetime_s = SHORTEST_LIFETIME_S if spec.stream else self.longest_s
 
     def offer(self, time_s: float, value: float, delay_s: float = 0.0) -> bool:
         """Take the value that arrived at `time_s`, unless it is implausible or too old."""
-        if not self._low <= value <= self._high or (self._whole and value % 1):
+        if not self._low <= value <= self._high or (self._whole and value % 1.0):
             if value != value:
                 self.forget()
             return False
         interval_s = time_s - self.time_s
         if self._fast and interval_s <= SHORTEST_PERIOD_S and not delay_s:
-            self.expires_s = time_s + SHORTEST_LIFETIME_S
+            self.expires_s = time_s + self._fast_lifetime_s
         elif delay_s > self.longest_s:
             return False
         elif interval_s or self.expires_s <= time_s:
@@ -81,11 +84,11 @@ class Sample:
         """Learns the source's pace from this interval between two of its values."""
         longest_s, period_s = self.longest_s, self.period_s
         if not self.is_stream or (interval_s > longest_s and interval_s > SLOWEST_PERIOD_S):
-            self.period_s, self._fast = 0.0, False
+            self.period_s, self._fast = 0.0, not self.is_stream
             return longest_s - delay_s
         # The period is the longest recent interval, so a source that stutters stays alive. One
         # outage only doubles it, so that the next is noticed soon; two in a row are a new pace.
-        if not period_s or interval_s <= 2 * period_s:
+        if not period_s or interval_s <= 2.0 * period_s:
             self._long_interval_s = nan
         elif not interval_s < 2 * self._long_interval_s:
             self._long_interval_s, interval_s = interval_s, 2 * period_s
@@ -113,6 +116,8 @@ class Sample:
 class Candidates(list[Sample]):
     """The samples of one signal, in order of their sources' priority."""
 
+    __slots__ = ()
+
     def best(self, time_s: float) -> Sample | None:
         """Of equal sources, a stream stays with the first; other signals follow the newest."""
         best = None
@@ -136,8 +141,8 @@ class Latest:
     def __init__(self) -> None:
         self.candidates = {signal: Candidates() for signal in SIGNALS}
         self._samples: dict[tuple[Source, Signal], Sample] = {}
-        self._alone: dict[Signal, Sample] = {}
-        self._shared: dict[Signal, Candidates] = {}
+        self._alone: list[Sample] = []
+        self._shared: list[tuple[Signal, Candidates]] = []
         """The signals that one source gives, and those that several do."""
         self._unknown = dict.fromkeys(SIGNALS, nan)
 
@@ -148,17 +153,18 @@ class Latest:
             candidates = self.candidates[signal]
             insort(candidates, sample, key=lambda each: each.source.priority)
             if len(candidates) == 1:
-                self._alone[signal] = sample
-            elif self._alone.pop(signal, None):
-                self._shared[signal] = candidates
+                self._alone.append(sample)
+            elif len(candidates) == 2:
+                self._alone = [each for each in self._alone if each.signal != signal]
+                self._shared.append((signal, candidates))
         return sample
 
     def at(self, time_s: float) -> dict[Signal, float]:
         """Every signal from its best live source, and NaN where there is none."""
         values = self._unknown.copy()
-        for signal, sample in self._alone.items():
+        for sample in self._alone:
             if time_s <= sample.expires_s and not sample.aside:
-                values[signal] = sample.value
-        for signal, candidates in self._shared.items():
+                values[sample.signal] = sample.value
+        for signal, candidates in self._shared:
             values[signal] = candidates.at(time_s)
         return values

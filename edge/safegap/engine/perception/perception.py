@@ -1,14 +1,15 @@
 """From observations to a scene: the chosen values, the vehicle ahead and the measured level."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from math import copysign, isnan, nan
 
 from msgspec.structs import replace
 
-from safegap.engine.perception.acceleration import HARDEST_MPS2, Acceleration
+from safegap.engine.perception.acceleration import Acceleration
 from safegap.engine.perception.driver import DriverWatch
 from safegap.engine.perception.freezing import DRIVING_MPS, FROZEN, FreezeWatch
+from safegap.engine.perception.jolts import ALONG, AXES, Axis, Jolts
 from safegap.engine.perception.lane import LaneTracker
 from safegap.engine.perception.latest import Latest, Sample
 from safegap.engine.perception.promises import INPUTS, Promises
@@ -18,8 +19,9 @@ from safegap.engine.perception.speed import SpeedChecks, SpeedWatch
 from safegap.engine.perception.zones import Zones, headway
 from safegap.engine.scene import OwnMotion, Scene
 from safegap.engine.settings import WarningSettings
+from safegap.engine.trip import Trip
 from safegap.messages import SetAside
-from safegap.observations import Observation, Source
+from safegap.observations import Observation, Source, TripNames
 from safegap.signals import Signal
 from safegap.units import KPH
 
@@ -31,8 +33,11 @@ NEAR_LINE_M = 0.05
 HARDEST_FELT_MPS2 = 30.0
 """A crash goes far beyond this, and would swamp the models' windows."""
 
-_HANDLED = frozenset({*LEAD_SIGNALS, *INPUTS["lane"], "speed_mps", "accel_long_mps2"})
-"""The signals that are checked or tracked as they arrive. The others are only kept."""
+_TRACKED = frozenset({*INPUTS["lane"], "speed_mps"})
+"""Like those of the road ahead, these signals are taken after the others of their observation."""
+
+Offer = Callable[[float, float, float], object]
+"""Takes the time, the value and the delay of one signal."""
 
 
 @dataclass(slots=True)
@@ -49,14 +54,14 @@ class SourceState:
     """What is kept for one source."""
 
     heard: bool = False
-    plain: dict[Signal, Sample] = field(default_factory=dict)
-    accel: Sample | None = None
+    offers: dict[Signal, Offer] = field(default_factory=dict)
     speed: SpeedWatch | None = None
     lane: LaneSource | None = None
 
 
 class Perception:
-    def __init__(self, settings: WarningSettings) -> None:
+    def __init__(self, settings: WarningSettings, names: TripNames) -> None:
+        self.trip = Trip(names)
         self._zones = Zones(settings.boundaries)
         self._fixed_limit_mps = (settings.speed_limit_kph or nan) * KPH
         self._lane_lookahead_s = settings.thresholds.lane_lookahead_s
@@ -66,7 +71,8 @@ class Perception:
         self._speeds, self._yaw_rates = candidates["speed_mps"], candidates["yaw_rate_dps"]
         self._lane_offsets = candidates["lane_offset_m"]
         self._lane_widths = candidates["lane_width_m"]
-        self._acceleration = Acceleration(self._speeds, candidates["accel_long_mps2"])
+        self._acceleration = Acceleration(self._speeds, candidates[ALONG])
+        self._jolts = Jolts()
         self._speed_checks = SpeedChecks(self._latest)
         self._road = RoadAhead(settings.vehicle_width_m)
         self._driver = DriverWatch()
@@ -80,56 +86,43 @@ class Perception:
     def take(self, time_s: float, observations: list[Observation]) -> bool:
         """True if we may soon reach the lead or a line, which cannot wait for a tick."""
         urgent = False
-        ahead: dict[Source, Observation] = {}
+        ahead: list[Observation] = []
         for observation in observations:
             source, values, delay_s = observation.source, observation.values, observation.delay_s
             state = self._sources.get(source) or self._add_source(time_s, source)
-            plain, is_plain = state.plain, observation.objects is None
+            offers, is_ahead = state.offers, observation.objects is not None
             for signal, value in values.items():
-                if signal in plain:
-                    plain[signal].offer(time_s, value, delay_s)
-                elif signal in _HANDLED:
-                    is_plain = False
-                else:
-                    plain[signal] = self._add_sample(source, signal)
-                    plain[signal].offer(time_s, value, delay_s)
-            if not state.heard and (values or not is_plain):
+                if signal in offers:
+                    offers[signal](time_s, value, delay_s)
+                elif signal in LEAD_SIGNALS:
+                    is_ahead = True
+                elif signal not in _TRACKED:
+                    offers[signal] = self._add_offer(source, signal)
+                    offers[signal](time_s, value, delay_s)
+            if not state.heard and (values or is_ahead):
                 state.heard = True
                 self._promises.heard(source)
-            if is_plain:
-                continue
-            urgent |= self._take_motion(time_s, observation, state)
-            if observation.objects is not None or not LEAD_SIGNALS.isdisjoint(values):
-                ahead[source] = (
-                    _merged(ahead[source], observation) if source in ahead else observation
-                )
+            # The speed comes after the accelerometer, which says whether it can have jumped.
+            if "speed_mps" in values:
+                speed = state.speed or self._add_speed(source, state)
+                speed.take(time_s, values["speed_mps"], delay_s, self._acceleration)
+            if "lane_offset_m" in values or "lane_confidence" in values:
+                urgent = self._take_lane(time_s, observation, state) or urgent
+            if is_ahead:
+                ahead.append(observation)
+            if observation.utc_s is not None or observation.names is not None:
+                self.trip = self.trip.after(time_s, observation)
         # The road ahead comes last, so that it is judged with this moment's speed.
-        return (self._take_ahead(time_s, ahead.values()) or urgent) if ahead else urgent
+        return (self._take_ahead(time_s, ahead) or urgent) if ahead else urgent
 
-    def _take_ahead(self, time_s: float, observations: Iterable[Observation]) -> bool:
+    def _take_ahead(self, time_s: float, observations: list[Observation]) -> bool:
         own = OwnMotion(
             self._speeds.at(time_s), self._acceleration.own_mps2(time_s), self._yaw_rates.at(time_s)
         )
         urgent = False
-        for observation in observations:
-            urgent |= self._road.take(time_s, observation, own)
+        for observation in _merged(observations) if len(observations) > 1 else observations:
+            urgent = self._road.take(time_s, observation, own) or urgent
         return urgent
-
-    def _take_motion(self, time_s: float, observation: Observation, state: SourceState) -> bool:
-        source, values, delay_s = observation.source, observation.values, observation.delay_s
-        if (mps2 := values.get("accel_long_mps2")) is not None:
-            if state.accel is None:
-                state.accel = self._add_sample(source, "accel_long_mps2")
-            if state.accel.offer(time_s, mps2, delay_s) and abs(mps2) > HARDEST_MPS2:
-                self._acceleration.note_impact(time_s)
-        if (mps := values.get("speed_mps")) is not None:
-            if state.speed is None:
-                state.speed = self._speed_checks.watch(source)
-                self._checked.append(state.speed.sample)
-            state.speed.take(time_s, mps, delay_s, self._acceleration)
-        if "lane_offset_m" in values or "lane_confidence" in values:
-            return self._take_lane(time_s, observation, state)
-        return False
 
     def _take_lane(self, time_s: float, observation: Observation, state: SourceState) -> bool:
         source, delay_s = observation.source, observation.delay_s
@@ -160,11 +153,22 @@ class Perception:
         state = self._sources[source] = SourceState()
         return state
 
+    def _add_offer(self, source: Source, signal: Signal) -> Offer:
+        sample = self._add_sample(source, signal)
+        if signal in AXES:
+            return Axis(sample, self._jolts, self._acceleration).offer
+        return sample.offer
+
+    def _add_speed(self, source: Source, state: SourceState) -> SpeedWatch:
+        state.speed = self._speed_checks.watch(source)
+        self._checked.append(state.speed.sample)
+        return state.speed
+
     def _add_sample(self, source: Source, signal: Signal) -> Sample:
         sample = self._latest.sample(source, signal)
         if signal in FREEZING:
             self._freeze_watches.append((sample, FreezeWatch(*FREEZING[signal])))
-        if signal in FREEZING or signal == "accel_long_mps2":
+        if signal in FREEZING or signal == ALONG:
             self._checked.append(sample)
         return sample
 
@@ -180,11 +184,8 @@ class Perception:
         self._acceleration.tick(time_s)
         if self._freeze_watches:
             self._watch_freezing(self._speeds.at(time_s) > DRIVING_MPS)
-        scene = self.scene(time_s)
-        zones = self._zones
-        zones.tick(time_s, scene.headway_s)
-        scene.level, scene.level_since_s = zones.level, zones.since_s
-        scene.window_level = zones.window_level
+        scene = self.scene(time_s, True)
+        self._jolts.speed_mps = scene.signals["speed_mps"]
         scene.driver = self._driver.tick(scene)
         self._add_faults(scene)
         return scene
@@ -214,7 +215,7 @@ class Perception:
             scene.leads = road.views(time_s)
             scene.silent_sources += road.blind(time_s)
 
-    def scene(self, time_s: float) -> Scene:
+    def scene(self, time_s: float, is_tick: bool) -> Scene:
         signals = self._latest.at(time_s)
         mps2 = signals["accel_long_mps2"]
         accel_measured = not isnan(mps2)
@@ -236,22 +237,34 @@ class Perception:
             for each in self._lane_sources:
                 if each.offset is best:
                     lane = each.tracker.lane
+        headway_s, zones = headway(signals["speed_mps"], gap_m), self._zones
+        if is_tick:
+            zones.tick(time_s, headway_s)
         return Scene(
             time_s,
             signals,
             accel_measured,
             not isnan(gap_m),
             lead,
-            headway(signals["speed_mps"], gap_m),
-            self._zones.level,
-            self._zones.since_s,
+            headway_s,
+            zones.level,
+            zones.since_s,
             lane,
             lane_sensed,
             self._acceleration.own_mps2(time_s),
+            zones.window_level,
+            self._jolts.latest,
+            self.trip,
+            is_tick,
         )
 
 
-def _merged(earlier: Observation, later: Observation) -> Observation:
-    """A gap and its relative speed may arrive in separate frames of the same moment."""
-    objects = earlier.objects if later.objects is None else later.objects
-    return replace(later, values=earlier.values | later.values, objects=objects)
+def _merged(observations: list[Observation]) -> Iterable[Observation]:
+    """One a source, as a gap and its relative speed may arrive in separate frames of a moment."""
+    merged: dict[Source, Observation] = {}
+    for each in observations:
+        if earlier := merged.get(each.source):
+            objects = earlier.objects if each.objects is None else each.objects
+            each = replace(each, values=earlier.values | each.values, objects=objects)
+        merged[each.source] = each
+    return merged.values()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from safegap.engine.prediction.quantities import FOLLOWING_S
 from safegap.inference.contracts import BEHAVIOURS
-from safegap.messages import Behaviour, BehaviourLabel
+from safegap.messages import Behaviour, BehaviourLabel, rounded
 
 EVIDENCE_WEIGHT = 0.05
 """Successive opinions share nearly all their window, so each counts for little."""
@@ -106,5 +106,6 @@ class BehaviourFilter:
     def _verdict(self) -> Behaviour:
         label = self._labels[self._belief.index(max(self._belief))]
         probabilities: dict[str, float] = dict.fromkeys(BEHAVIOURS, 0.0)
-        probabilities.update(zip(self._labels, (round(p, 3) for p in self._belief), strict=True))
+        for each, belief in zip(self._labels, self._belief, strict=True):
+            probabilities[each] = rounded(belief, 3)
         return Behaviour(label, probabilities)

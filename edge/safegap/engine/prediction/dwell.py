@@ -7,7 +7,7 @@ from itertools import pairwise
 from math import log1p
 from operator import getitem
 
-from safegap.messages import LEVELS, Level
+from safegap.messages import LEVELS, Level, rounded
 
 STAGE_EDGES_S = (0.0, 1.0, 2.5, 5.0, 8.0, 12.0, 17.0, 23.0, 30.0)
 STAGES = tuple(pairwise(STAGE_EDGES_S))
@@ -17,6 +17,7 @@ KEPT_EACH_SECOND = 1 - 1 / 300
 """The calibration remembers about five minutes."""
 HIGHEST_HAZARD = 0.999
 
+_TAIL = (1 - COVERAGE) / 2
 _STAGE_OF_SECOND = [bisect_right(STAGE_EDGES_S, age + 0.5) - 1 for age in range(int(CAP_S))]
 _STAGE_LENGTHS_S = [end_s - start_s for start_s, end_s in STAGES]
 
@@ -53,14 +54,14 @@ class TripCalibration:
                 self._rates.clear()
         self._rates.appendleft(
             [
-                -log1p(-min(hazard, HIGHEST_HAZARD)) / length_s
+                -log1p(-hazard if hazard < HIGHEST_HAZARD else -HIGHEST_HAZARD) / length_s
                 for hazard, length_s in zip(hazards, _STAGE_LENGTHS_S, strict=True)
             ]
         )
 
     def adjusted(self, level: Level, hazards: Sequence[float]) -> list[float]:
         factor = (self._ended[level] + self._prior) / (self._expected[level] + self._prior)
-        return [1 - (1 - hazard) ** factor for hazard in hazards]
+        return [1.0 - (1.0 - hazard) ** factor for hazard in hazards]
 
 
 def time_left(hazards: Sequence[float]) -> tuple[float, tuple[float, float]]:
@@ -68,12 +69,11 @@ def time_left(hazards: Sequence[float]) -> tuple[float, tuple[float, float]]:
 
     No outcome lies above CAP_S, so an interval that reaches it holds more than COVERAGE.
     """
-    ended = [0.0]
+    ended = [share := 0.0]
     for hazard in hazards:
-        ended.append(ended[-1] + (1 - ended[-1]) * hazard)
-    tail = (1 - COVERAGE) / 2
-    low_s, high_s = _quantile(ended, tail), _quantile(ended, 1 - tail)
-    return round(_quantile(ended, 0.5), 1), (round(low_s, 1), round(high_s, 1))
+        share += (1.0 - share) * hazard
+        ended.append(share)
+    return _quantile(ended, 0.5), (_quantile(ended, _TAIL), _quantile(ended, 1.0 - _TAIL))
 
 
 def _quantile(ended: list[float], share: float) -> float:
@@ -81,4 +81,4 @@ def _quantile(ended: list[float], share: float) -> float:
     if stage == len(STAGES):
         return CAP_S
     (start_s, end_s), before, after = STAGES[stage], ended[stage], ended[stage + 1]
-    return start_s + (end_s - start_s) * (share - before) / (after - before)
+    return rounded(start_s + (end_s - start_s) * (share - before) / (after - before), 1)

@@ -1,15 +1,16 @@
 """Model inputs by name, from windows that are updated with each new value."""
 
 from collections.abc import Callable, Iterable, Sequence
-from math import nan
+from math import ceil, nan
 from operator import itemgetter
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from safegap.engine.perception.zones import USUAL_BOUNDARIES
 from safegap.engine.prediction.quantities import BASIC, FastQuantities, SlowQuantities
 from safegap.engine.scene import Scene
 from safegap.engine.settings import Boundaries
-from safegap.engine.windows import STATISTICS, Window, WindowMean
+from safegap.engine.windows import ORDER_STATISTICS, STATISTICS, Window
 from safegap.inference.feature_names import QUANTITIES, SUMMARIES, Fast, Slow, parse_feature
 from safegap.signals import TICK_HZ
 
@@ -25,11 +26,11 @@ Reader = Callable[[], Row]
 ReaderFactory = Callable[[Sequence[str]], Reader]
 
 
-class KeptWindow(NamedTuple):
-    window: Window | WindowMean
+class KeptWindow(Struct):
+    window: Window
     column: int
     """Where its quantity is in `Fast` or `Slow`."""
-    least_known: float
+    least_known: int
     places: slice
     """Where its summaries are in the list of all features."""
 
@@ -67,7 +68,7 @@ class Features:
 
     def statistics_reader(self, quantity: str, seconds: int) -> Callable[[], tuple[float, ...]]:
         """A function that gives a window's statistics, however few of its values are known."""
-        window = self._kept(quantity, seconds, in_full=True).window
+        window = self._kept(quantity, seconds, in_order=True).window
 
         def read() -> tuple[float, ...]:
             if self._waiting:
@@ -96,12 +97,12 @@ class Features:
             self._slow_quantities = SlowQuantities()
         if not summary:
             return QUANTITIES.index(quantity)
-        # A slow window costs little, and in full its mean of equal values is exact.
-        in_full = summary not in ("mean", "change") or quantity in Slow._fields
-        start: int = self._kept(quantity, seconds, in_full).places.start
+        # A slow window costs little, and in order its mean of equal values is exact.
+        in_order = summary in ORDER_STATISTICS or quantity in Slow._fields
+        start: int = self._kept(quantity, seconds, in_order).places.start
         return start + SUMMARIES.index(summary)
 
-    def _kept(self, quantity: str, seconds: int, in_full: bool) -> KeptWindow:
+    def _kept(self, quantity: str, seconds: int, in_order: bool) -> KeptWindow:
         if quantity in Fast._fields:
             windows, column = self._fast_windows, Fast._fields.index(quantity)
             length = seconds * TICK_HZ
@@ -110,13 +111,13 @@ class Features:
             windows, column, length = self._slow_windows, Slow._fields.index(quantity), seconds
         kept = windows.get((quantity, seconds))
         if kept is None:
-            least_known = min(LEAST_KNOWN, length * LEAST_KNOWN_SHARE)
+            least_known = min(LEAST_KNOWN, ceil(length * LEAST_KNOWN_SHARE))
             places = slice(len(self._values), len(self._values) + len(SUMMARIES))
             self._values += _NOTHING
-            kept = KeptWindow(WindowMean(length), column, least_known, places)
-        if in_full and isinstance(kept.window, WindowMean):
-            kept = kept._replace(window=Window(length))
-        windows[quantity, seconds] = kept
+            kept = KeptWindow(Window(length, in_order), column, least_known, places)
+            windows[quantity, seconds] = kept
+        elif in_order and not kept.window.in_order:
+            kept.window = Window(length)
         return kept
 
     def _take_waiting(self) -> None:
@@ -128,6 +129,7 @@ class Features:
 
     def _update(self, windows: Iterable[KeptWindow], rows: Sequence[Sequence[float]]) -> None:
         values, columns = self._values, list(zip(*rows, strict=True))
-        for window, column, least_known, places in windows:
-            window.extend(columns[column])
-            values[places] = _NOTHING if window.count < least_known else window.summaries
+        for kept in windows:
+            window = kept.window
+            window.extend(columns[kept.column])
+            values[kept.places] = _NOTHING if window.count < kept.least_known else window.summaries

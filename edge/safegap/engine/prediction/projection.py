@@ -65,5 +65,7 @@ class ProjectionError:
         if error_s == error_s:
             if self._count < ERROR_MEMORY_TICKS:
                 self._count += 1
-            self.mean_s += (min(error_s, LARGEST_ERROR_S) - self.mean_s) / self._count
+            if error_s > LARGEST_ERROR_S:
+                error_s = LARGEST_ERROR_S
+            self.mean_s += (error_s - self.mean_s) / self._count
         return self.mean_s + LEAST_ERROR_S

@@ -22,9 +22,9 @@ from safegap.inference.contracts import (
     engine_features,
 )
 from safegap.inference.models import ModelSet
-from safegap.messages import LEVELS, Behaviour, Level
+from safegap.messages import LEVELS, Behaviour, Level, rounded
 
-FORECAST_HZ = 2
+FORECAST_HZ = 2.0
 ZONE_MODELS = ("forecast", "dwell", "estimate")
 
 _Estimate = tuple[dict[str, float] | None, Level]
@@ -179,4 +179,4 @@ class ModelRunner:
 
 def _rounded(probabilities: dict[str, float]) -> dict[str, float]:
     # A difference of two probabilities can fall a rounding error below zero.
-    return {level: round(abs(each), 4) for level, each in probabilities.items()}
+    return {level: rounded(abs(each), 4) for level, each in probabilities.items()}

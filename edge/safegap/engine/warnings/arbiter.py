@@ -5,6 +5,8 @@ from collections.abc import Container, Mapping
 from math import inf
 from typing import Literal, NamedTuple
 
+from msgspec.structs import replace
+
 from safegap.alerts import WARNINGS, Timing
 from safegap.engine.warnings.detector import AlertRequest
 from safegap.messages import ActiveAlert, AlertKind, Reason
@@ -79,7 +81,7 @@ class Channel:
         reason = request.reason
         if request.emergency:
             reason = {**reason, "emergency": True}
-            self._request = request._replace(reason=reason)
+            self._request = replace(request, reason=reason)
         self._note_worst(reason)
         case = (request.cause, request.emergency)
         if case == self._case:
@@ -144,16 +146,18 @@ class Arbiter:
         self._channels = {kind: Channel(kind, kind in muted) for kind in WARNINGS}
 
     def decide(
-        self, time_s: float, requests: Mapping[AlertKind, AlertRequest | None]
+        self, time_s: float, requests: Mapping[AlertKind, AlertRequest]
     ) -> list[AlertChange]:
-        if not self.active and not any(requests.values()):
+        if not (self.active or requests):
             return []
         busy = []
-        for kind, channel in self._channels.items():
-            request = requests.get(kind)
-            if request or channel.shown:
-                channel.take(time_s, request)
-                busy.append(channel)
+        for kind in requests:
+            busy.append(channel := self._channels[kind])
+            channel.take(time_s, requests[kind])
+        for shown in self.active:
+            if shown.kind not in requests:
+                busy.append(channel := self._channels[shown.kind])
+                channel.take(time_s, None)
         if len(busy) > 1:
             busy.sort(key=lambda channel: channel.rank)
         changes: list[AlertChange] = []

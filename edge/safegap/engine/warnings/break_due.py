@@ -3,7 +3,7 @@
 from math import inf, isnan
 
 from safegap.alerts import WarningType
-from safegap.engine.scene import Prediction, Scene
+from safegap.engine.scene import MOVING_MPS, Prediction, Scene
 from safegap.engine.settings import WarningSettings
 from safegap.engine.warnings.detector import AlertRequest
 from safegap.messages import known
@@ -26,7 +26,7 @@ class BreakDue:
 
     def judge(self, scene: Scene, prediction: Prediction) -> AlertRequest | None:
         rested = scene.time_s - self._moved_s >= self._break_s
-        moving = scene.moving
+        moving = scene.signals["speed_mps"] > MOVING_MPS
         if moving:
             self._moved_s = scene.time_s
             if rested:

@@ -109,7 +109,7 @@ class Collision:
             reason["tightened_by"] = scene.impairment
         self._until_s = scene.time_s + HOLD_S
         self._fading = AlertRequest(self._warning.text, reason, sound=True)
-        return self._fading._replace(repeat_s=0.0)
+        return AlertRequest(self._warning.text, reason, sound=True, repeat_s=0.0)
 
 
 def assess(scene: Scene, tuning: Tuning) -> Threat | None:

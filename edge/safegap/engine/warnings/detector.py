@@ -1,14 +1,18 @@
 """What a detector is, and what it tells the arbiter."""
 
 from math import inf
-from typing import NamedTuple, Protocol
+from typing import Protocol
+
+from msgspec import Struct
 
 from safegap.engine.scene import Prediction, Scene
 from safegap.messages import Reason
-from safegap.observations import Step
+
+ROUNDING_S = 1e-6
+"""Added to a duration, so that ten ticks make a whole second."""
 
 
-class AlertRequest(NamedTuple):
+class AlertRequest(Struct, frozen=True, gc=False):
     text: str
     """A new text is published, and may sound again."""
     reason: Reason
@@ -32,12 +36,6 @@ class Detector(Protocol):
     def judge(self, scene: Scene, prediction: Prediction) -> AlertRequest | None: ...
 
 
-class SampleDetector(Detector, Protocol):
-    """A detector whose entry has `every_sample`."""
-
-    def take(self, steps: list[Step]) -> None: ...
-
-
 class Stopwatch:
     """How long a condition has held, forgiving lapses of up to `grace_s`."""
 
@@ -57,7 +55,7 @@ class Stopwatch:
         elif time_s - self._last_s >= self._grace_s:
             self._since_s = inf
             return -inf
-        return time_s - self._since_s + 1e-6  # so that ten ticks make a whole second
+        return time_s - self._since_s + ROUNDING_S
 
     def reset(self) -> None:
         self._since_s = inf

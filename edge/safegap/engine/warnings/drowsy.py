@@ -9,7 +9,7 @@ from safegap.engine.warnings.behaviour import REPEAT_S, LastingBehaviour
 from safegap.engine.warnings.detector import AlertRequest
 from safegap.messages import Reason
 
-FIGHTING_SLEEP_KSS = 8
+FIGHTING_SLEEP_KSS = 8.0
 """On the Karolinska scale: sleepy, with some effort to stay awake."""
 
 # Euro NCAP calls 1 to 2 s with the eyes shut a microsleep, and 3 s sleep. Alert people who look

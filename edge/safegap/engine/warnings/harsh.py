@@ -21,6 +21,7 @@ class Harsh:
         self._from_accelerometer = FromAccelerometer(thresholds)
         self._from_speed = FromSpeed(thresholds)
         self._cornering = Cornering(thresholds)
+        self._was_measured = False
         self._waiting: deque[Manoeuvre] = deque()
         self._until_s = inf
 
@@ -32,16 +33,21 @@ class Harsh:
         speed_mps = signals["speed_mps"]
         measured = scene.accel_measured
         turning_mps2 = speed_mps * radians(signals["yaw_rate_dps"])
-        for found in (
-            self._from_accelerometer.tick(
-                time_s, signals["accel_long_mps2"] if measured else nan, speed_mps
-            ),
-            self._from_speed.tick(time_s, nan if measured else speed_mps),
-            self._cornering.tick(time_s, signals["accel_lat_mps2"], turning_mps2, speed_mps),
-        ):
-            if found and len(self._waiting) < MOST_WAITING:
-                self._waiting.append(found)
+        along_mps2 = signals["accel_long_mps2"] if measured else nan
+        if found := self._from_accelerometer.tick(time_s, along_mps2, speed_mps):
+            self._add(found)
+        if not (measured and self._was_measured):
+            self._was_measured = measured
+            if found := self._from_speed.tick(time_s, nan if measured else speed_mps):
+                self._add(found)
+        across_mps2 = signals["accel_lat_mps2"]
+        if found := self._cornering.tick(time_s, across_mps2, turning_mps2, speed_mps):
+            self._add(found)
         return self._request(time_s, self._waiting[0]) if self._waiting else None
+
+    def _add(self, manoeuvre: Manoeuvre) -> None:
+        if len(self._waiting) < MOST_WAITING:
+            self._waiting.append(manoeuvre)
 
     def _request(self, time_s: float, manoeuvre: Manoeuvre) -> AlertRequest | None:
         if manoeuvre.over and self._until_s == inf:

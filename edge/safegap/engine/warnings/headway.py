@@ -65,18 +65,18 @@ class Headway:
 
     def judge(self, scene: Scene, prediction: Prediction) -> AlertRequest | None:
         time_s, impaired = scene.time_s, scene.impairment
-        wet = scene.signals["wipers"] == 1
+        wet = scene.signals["wipers"] == 1.0
         held_s = self._inside.held_s(time_s, self._too_close(scene, prediction, wet))
-        if held_s < 0:
+        if held_s < 0.0:
             self._showing = False
             return None
         factor = (IMPAIRED_FACTOR if impaired else 1.0) * (WIPERS_FACTOR if wet else 1.0)
         headway_s = max(scene.headway_s, CLOSEST_S)
         closeness = self._sound_below_s / headway_s
-        due = closeness > 1 and self._very_close.add(time_s, closeness) >= SOUND_AFTER_S
+        due = closeness > 1.0 and self._very_close.add(time_s, closeness) >= SOUND_AFTER_S
         pace = NOT_LOOKING_PACE if impaired in NOT_LOOKING else 1.0
         due_sooner = (
-            closeness * factor > 1
+            closeness * factor > 1.0
             and self._very_close_tightened.add(time_s, closeness * factor, pace) >= SOUND_AFTER_S
             and factor > 1
         )
@@ -110,7 +110,7 @@ class Headway:
 
     def _too_close(self, scene: Scene, prediction: Prediction, wet: bool) -> bool:
         showing = self._showing
-        if not scene.signals["speed_mps"] >= self._arm_mps * (DISARM_SHARE if showing else 1):
+        if not scene.signals["speed_mps"] >= self._arm_mps * (DISARM_SHARE if showing else 1.0):
             return False
         if scene.headway_s < self._sound_below_s:
             return True  # The level's boundaries can be set closer than this.

@@ -8,7 +8,7 @@ from safegap.engine.settings import WarningSettings
 from safegap.engine.warnings.behaviour import LastingBehaviour
 from safegap.engine.warnings.distracted import MANY_GLANCES_S
 
-SLEEPY_KSS = 7
+SLEEPY_KSS = 7.0
 """On the Karolinska scale: sleepy, but with no effort to stay awake."""
 LONGER_THAN_A_BLINK_S = 0.8
 TAKING_IN_THE_ROAD_S = 1.0
@@ -23,7 +23,8 @@ class Impairment:
         self._not_looking = ""
         self._not_looking_until_s = -inf
 
-    def tick(self, scene: Scene, prediction: Prediction) -> None:
+    def tick(self, scene: Scene, prediction: Prediction) -> str | None:
+        """The `cause`, as it is now."""
         driver = scene.driver
         weaving = self._behaviour.judge(scene, prediction)
         closed = driver.closed_s > LONGER_THAN_A_BLINK_S
@@ -37,4 +38,5 @@ class Impairment:
         elif scene.signals["sleepiness_kss"] >= SLEEPY_KSS:
             self.cause = "sleepiness"
         else:
-            self.cause = "hands_off" if scene.signals["hands_on"] == 0 else None
+            self.cause = "hands_off" if scene.signals["hands_on"] == 0.0 else None
+        return self.cause

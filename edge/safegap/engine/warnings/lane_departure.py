@@ -2,6 +2,8 @@
 
 from math import inf, isnan
 
+from msgspec.structs import replace
+
 from safegap.alerts import WarningType
 from safegap.engine.scene import LanePosition, Prediction, Scene
 from safegap.engine.settings import WarningSettings
@@ -41,7 +43,7 @@ class LaneDeparture:
         self._has_signal = False
         self._changed_s = -inf
         self._armed = False
-        self._last: LanePosition | None = None
+        self._lane_since_s: float | None = None
         self._request: AlertRequest | None = None
         self._astride = Stopwatch()
         self._showing = False
@@ -59,12 +61,13 @@ class LaneDeparture:
         if lane is None:
             self._request = None
             return None
-        self._notice_new_lane(lane)
-        side = 1.0 if lane.offset_m > 0 else -1.0
+        if lane.since_s != self._lane_since_s:
+            self._notice_new_lane(lane)
+        side = 1.0 if lane.offset_m > 0.0 else -1.0
         room_m, outward_mps = self._room_m(lane), side * lane.lateral_mps
         # The distance from the line at which we warn.
         edge_m = self._lookahead_s * outward_mps if self._has_signal else -BLIND_PAST_LINE_M
-        if abs(lane.offset_m) < INSIDE_M or room_m > max(edge_m, 0) + INSIDE_M:
+        if abs(lane.offset_m) < INSIDE_M or (room_m > INSIDE_M and room_m > edge_m + INSIDE_M):
             self._armed, self._request = True, None
         elif scene.time_s - self._signalled_s[side] <= SIGNAL_COVERS_S:
             self._armed, self._request = False, None
@@ -81,17 +84,17 @@ class LaneDeparture:
         if not self._showing:
             return None
         reason = self._request.reason | {"distance_to_line_m": known(room_m, 2)}
-        return self._request._replace(reason=reason)
+        return replace(self._request, reason=reason)
 
     def _room_m(self, lane: LanePosition) -> float:
         """From the nearer tyre to the line; negative past it."""
-        return (lane.width_m - self._car_width_m) / 2 - abs(lane.offset_m)
+        return (lane.width_m - self._car_width_m) * 0.5 - abs(lane.offset_m)
 
     def _notice_new_lane(self, lane: LanePosition) -> None:
-        last, self._last = self._last, lane
-        if last is not None and last.since_s != lane.since_s:
+        if self._lane_since_s is not None:
             self._armed, self._request = False, None
             self._changed_s = lane.since_s
+        self._lane_since_s = lane.since_s
 
     def _drifting(self, scene: Scene, lane: LanePosition, outward_mps: float) -> bool:
         if abs(scene.signals["lane_width_m"] - lane.width_m) > MOST_WIDTH_JUMP_M:

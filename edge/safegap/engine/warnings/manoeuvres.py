@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from math import isnan, nan
 from typing import Literal
 
+from safegap.engine.kinematics import GRIP_MPS2
 from safegap.engine.settings import HarshThresholds
 from safegap.engine.warnings.speed_changes import SpeedChange, SpeedChanges
 from safegap.signals import TICK_HZ
 
-GRIP_MPS2 = 12.0
-"""No tyre gives more. Anything harder is a jolt or a wrong measurement."""
 HOLD_SHARE = 0.6
 """A manoeuvre lasts while the acceleration is above this share of its threshold."""
 SHORTEST_TICKS = 3
@@ -26,12 +25,13 @@ NOISE_MEMORY = 20
 NOISE_MULTIPLE = 4.0
 """A change of speed must stand this far above the recent noise of the speed."""
 
-TILT_MEMORY_TICKS = 30
-UNCHECKED_TILT_MEMORY_TICKS = 150
+TILT_MEMORY_TICKS = 30.0
+UNCHECKED_TILT_MEMORY_TICKS = 150.0
 """Where neither speed nor yaw rate shows what the accelerometer should read."""
 LARGEST_TILT_ERROR_MPS2 = 1.0
 """A larger error counts as this much, so that a manoeuvre hardly moves the tilt."""
 FIRST_TILT_TICKS = 5
+STRAIGHT_MPS2 = LARGEST_TILT_ERROR_MPS2 / 2
 
 
 @dataclass(slots=True)
@@ -189,7 +189,7 @@ class Cornering:
         """Each manoeuvre is returned once, as soon as it is sure, and is then kept up to date."""
         measured = measured_mps2 == measured_mps2
         # A yaw rate of the wrong sign would pass for a tilt, so only a straight road is trusted.
-        expected_mps2 = 0.0 if abs(turning_mps2) < LARGEST_TILT_ERROR_MPS2 / 2 else nan
+        expected_mps2 = 0.0 if abs(turning_mps2) < STRAIGHT_MPS2 else nan
         mps2 = self._tilt.removed(measured_mps2, expected_mps2) if measured else turning_mps2
         present = self._present
         if not abs(mps2) > HOLD_SHARE * self._threshold_mps2 or speed_mps < SLOWEST_CORNER_MPS:
