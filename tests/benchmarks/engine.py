@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
@@ -46,6 +47,7 @@ def main():
             print(line, flush=True)
 
 
+@cache
 def paths_of(kind):
     folder, pattern, count, _ = DRIVES[kind]
     return sorted(folder.glob(pattern))[:count]

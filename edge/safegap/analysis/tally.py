@@ -63,23 +63,27 @@ class Tally(Struct):
         speed_mps = message.signals["speed_mps"] or 0.0
         step_m = speed_mps / TICK_HZ
         self.distance_m += step_m
-        self.top_speed_mps = max(self.top_speed_mps, speed_mps)
+        if speed_mps > self.top_speed_mps:
+            self.top_speed_mps = speed_mps
         self.levels[message.stz.level] += 1
         self.behaviour[behaviour_of(message)] += 1
         self._add_signals(message.signals)
-        working = [kind for kind, state in message.protection.items() if state == "available"]
-        self.protected.update(working)
-        for kind in working:
-            self.protected_m[kind] = self.protected_m.get(kind, 0.0) + step_m
+        protected, protected_m = self.protected, self.protected_m
+        for kind, state in message.protection.items():
+            if state == "available":
+                protected[kind] = protected.get(kind, 0) + 1
+                protected_m[kind] = protected_m.get(kind, 0.0) + step_m
         if speed_mps > MOVING_MPS:
             for alert in message.alerts:
                 self.shown[alert.kind] += 1
 
     def _add_signals(self, signals: dict[Signal, float | None]) -> None:
-        self.sensed.update([signal for signal in _COUNTED if signals.get(signal) is not None])
-        for signal in DRIVER_SIGNALS:
+        sensed = self.sensed
+        for signal in _COUNTED:
             if (value := signals.get(signal)) is not None:
-                self.driver[signal] += value == 1
+                sensed[signal] = sensed.get(signal, 0) + 1
+                if signal in DRIVER_SIGNALS:
+                    self.driver[signal] += value == 1
 
     def include(self, other: "Tally") -> None:
         """Add another drive's totals to these."""

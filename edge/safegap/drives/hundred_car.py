@@ -39,7 +39,7 @@ def read_rows(path: Path, columns: Sequence[int] = range(TURN_SIGNAL + 1)) -> It
 
 
 def _values(row: NumberRow) -> dict[str, float]:
-    _, mph, yaw_rate_dps, lateral_g, longitudinal_g, brake, turn = row[: len(_OWN)]
+    _, mph, yaw_rate_dps, lateral_g, longitudinal_g, brake, turn = own = row[: len(_OWN)]
     values = {
         "speed_mps": mph * MPH,
         "yaw_rate_dps": yaw_rate_dps,
@@ -48,7 +48,7 @@ def _values(row: NumberRow) -> dict[str, float]:
         "brake": brake,
         "turn_signal": TURNS.get(turn, nan),
     }
-    if isfinite(sum(values.values())):
+    if isfinite(sum(own)) and turn in TURNS:
         return values
     return {signal: value for signal, value in values.items() if value == value}
 

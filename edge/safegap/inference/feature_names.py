@@ -4,6 +4,7 @@ NaN is unknown. Apart from the signals themselves, a quantity whose name starts 
 `lane`, `lead` or `limit` is unknown without that sensor.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from safegap.errors import ModelError, suggest
@@ -101,6 +102,7 @@ class Feature(NamedTuple):
     seconds: int = 0
 
 
+@lru_cache(maxsize=1024)
 def parse_feature(name: str) -> Feature:
     quantity, *window = name.split(".")
     if quantity not in QUANTITIES:

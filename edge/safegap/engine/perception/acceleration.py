@@ -1,6 +1,5 @@
 """Our own acceleration, from an accelerometer or from speed, and each checked by the other."""
 
-from collections import deque
 from math import inf, isnan, nan
 
 from safegap.engine.perception.latest import Candidates, Sample
@@ -12,7 +11,7 @@ HARDEST_MPS2 = 11.0
 HARDEST_DERIVED_MPS2 = 2.0
 """What comes from speed alone is late and may be a glitch, which would read as the lead braking."""
 JUMP_MPS = 1.5
-TILT_MEMORY_TICKS = 80
+TILT_MEMORY_TICKS = 80.0
 IMPACT_S = 1.0
 STILL_S = 1.0
 """An accelerometer whose value is older than this is no evidence against a speed."""
@@ -22,7 +21,7 @@ CLEAR_MPS2 = 0.6
 COMPARED_TICKS = 25
 SLOWLY_COMPARED_TICKS = 100
 """A slow speed, such as a GPS's, also lags, and so disagrees more often."""
-SMOOTHING_TICKS = 6
+SMOOTHING_TICKS = 6.0
 REVERSED_RATIO = -0.3
 LARGEST_RATIO = 2.5
 
@@ -31,7 +30,9 @@ class Acceleration:
     def __init__(self, speeds: Candidates, accelerometers: Candidates) -> None:
         self._speeds, self._accelerometers = speeds, accelerometers
         self._followed: Sample | None = None
-        self._history: deque[tuple[float, float]] = deque()
+        self._history: list[tuple[float, float]] = []
+        self._base: tuple[float, float] | None = None
+        """The times and speeds of the last BASE_S, and the one before them."""
         self.derived_mps2 = nan
         self.felt_mps2 = nan
         """From an accelerometer whose value keeps changing, without its tilt."""
@@ -71,30 +72,36 @@ class Acceleration:
         speed, history = self._speeds.best(time_s), self._history
         # Two sources differ by an offset, which is no acceleration.
         if speed is None or speed is not self._followed:
-            history.clear()
             self._followed = speed
-            self.derived_mps2 = nan
-        elif not history or history[-1][0] != speed.time_s:
-            if history and speed.value != history[-1][1]:
-                self._forget_jump(speed)
-            history.append((speed.time_s, speed.value))
-            while len(history) > 1 and speed.time_s - history[1][0] >= BASE_S:
-                history.popleft()
-            then_s, then_mps = history[0]
-            if speed.time_s - then_s >= BASE_S:
-                self.derived_mps2 = (speed.value - then_mps) / (speed.time_s - then_s)
+            self._start_again()
+            return
+        now_s, now_mps = speed.time_s, speed.value
+        if history:
+            then_s, then_mps = history[-1]
+            if then_s == now_s:
+                return
+            if now_mps != then_mps:
+                self._forget_jump(now_s, now_s - then_s, abs(now_mps - then_mps))
+        history.append((now_s, now_mps))
+        while now_s - history[0][0] >= BASE_S:
+            self._base = history.pop(0)
+        if self._base:
+            then_s, then_mps = self._base
+            self.derived_mps2 = (now_mps - then_mps) / (now_s - then_s)
 
-    def _forget_jump(self, speed: Sample) -> None:
+    def _forget_jump(self, time_s: float, elapsed_s: float, step_mps: float) -> None:
         """A step that tyres cannot give is a glitch in the speed, and no acceleration."""
-        then_s, then_mps = self._history[-1]
-        changed_s, self._speed_changed_s = self._speed_changed_s, speed.time_s
-        if (step_mps := abs(speed.value - then_mps)) <= JUMP_MPS:
+        changed_s, self._speed_changed_s = self._speed_changed_s, time_s
+        if step_mps <= JUMP_MPS:
             return
         # A logger may have been repeating a slower source's speed.
-        elapsed_s = max(speed.time_s - then_s, min(speed.time_s - changed_s, 1.0))
+        elapsed_s = max(elapsed_s, min(time_s - changed_s, 1.0))
         if step_mps > JUMP_MPS + HARDEST_MPS2 * elapsed_s:
-            self._history.clear()
-            self.derived_mps2 = nan
+            self._start_again()
+
+    def _start_again(self) -> None:
+        self._history.clear()
+        self._base, self.derived_mps2 = None, nan
 
     def _check(self, time_s: float, sample: Sample) -> None:
         mps2, derived_mps2 = sample.value, self.derived_mps2

@@ -81,10 +81,10 @@ class ClosingCheck:
     def add(self, time_s: float, gap_m: float, rel_speed_mps: float, noise_m: float) -> None:
         dt, moved_m = time_s - self._time_s, gap_m - self._gap_m
         changed_mps = rel_speed_mps - self._rel_mps
-        expected_m = (rel_speed_mps - changed_mps / 2) * dt
+        expected_m = (rel_speed_mps - changed_mps * 0.5) * dt
         self._time_s, self._gap_m, self._rel_mps = time_s, gap_m, rel_speed_mps
         noise_m *= TOLERANCE_SIGMAS
-        if not (0 < dt < LONGEST_PAUSE_S and self._follow_gap(dt, moved_m, expected_m, noise_m)):
+        if not (0.0 < dt < LONGEST_PAUSE_S and self._follow_gap(dt, moved_m, expected_m, noise_m)):
             self._restart()
             return
         noise_m += self._step_m
@@ -99,7 +99,7 @@ class ClosingCheck:
         error_m = abs(by_gap_m - by_speed_m)
         if error_m > MOVED_M or self._wrong_s or self.doubted:
             self._judge(dt, error_m - noise_m, max(abs(by_gap_m), abs(by_speed_m)))
-        elif self._trust < MOST_TRUST and abs(by_gap_m) > 2 * MOVED_M:
+        elif self._trust < MOST_TRUST and abs(by_gap_m) > 2.0 * MOVED_M:
             self._trust += dt / TRUST_S
 
     def _restart(self) -> None:

@@ -1,6 +1,6 @@
 """Spots a value that used to be noisy and has stopped changing."""
 
-from math import inf, nan
+from math import nan
 
 FROZEN = "it has stopped changing while the vehicle drives on"
 DRIVING_MPS = 3.0
@@ -20,8 +20,8 @@ class FreezeWatch:
 
     __slots__ = (
         "_fine",
-        "_finest",
         "_held_s",
+        "_is_fine",
         "_longest_s",
         "_reversals",
         "_rising",
@@ -36,11 +36,10 @@ class FreezeWatch:
     def __init__(self, shortest_s: float, fine: float) -> None:
         """A value that never changes by less than `fine` is coarse, and may hold for any time."""
         self._shortest_s, self._fine = shortest_s, fine
-        self.frozen = self._rising = False
+        self.frozen = self._rising = self._is_fine = False
         self.time_s = self._value = nan
         self._held_s = self._longest_s = 0.0
         self._reversals = self._run = self._thawed = 0
-        self._finest = inf
 
     @property
     def noisy(self) -> bool:
@@ -52,20 +51,21 @@ class FreezeWatch:
         self.time_s, self._value = time_s, value
         if not step:
             if driving:
-                self._held_s += min(dt, 1.0)
+                self._held_s += 1.0 if dt > 1.0 else dt
                 if self._held_s > self._shortest_s and self._held_s > HOLDS * self._longest_s:
-                    self.frozen = must_change or (self.noisy and self._finest < self._fine)
+                    self.frozen = must_change or (self.noisy and self._is_fine)
             return self.frozen
         if self.frozen:
             self._thawed += 1
             if self._thawed < THAWING_CHANGES and step == step:
                 return True
+            self._thawed, self.frozen = 0, False
         elif self._held_s > self._longest_s:
             self._longest_s = self._held_s
         self._longest_s *= HOLD_FADE
-        self._held_s, self._thawed, self.frozen = 0.0, 0, False
-        if abs(step) < self._finest:
-            self._finest = abs(step)
+        self._held_s = 0.0
+        if not self._is_fine:
+            self._is_fine = abs(step) < self._fine
         if self._reversals < NOISY_REVERSALS:
             self._count_reversal(step > 0)
         return False

@@ -1,6 +1,6 @@
 """Following our place in the lane: a Kalman filter on offset and lateral speed."""
 
-from math import inf, isnan, sqrt
+from math import inf, sqrt
 
 from safegap.engine.perception.noise import NoiseMeter
 from safegap.engine.scene import LanePosition
@@ -13,7 +13,7 @@ GATE_SIGMAS = 4.0
 """Beyond the gate, one measurement is a glitch and two in a row are another lane."""
 LONGEST_PAUSE_S = 0.8
 USUAL_WIDTH_M = 3.5
-WIDTH_MEMORY = 60
+WIDTH_MEMORY = 60.0
 
 
 class LaneTracker:
@@ -21,24 +21,24 @@ class LaneTracker:
         self.lane: LanePosition | None = None
         self._noise = NoiseMeter(first_guess=0.05, floor=0.02)
         self._time_s = -inf
-        self._width_m, self._widths = USUAL_WIDTH_M, 0
+        self._width_m, self._widths = USUAL_WIDTH_M, 0.0
         self._glitched = False
         self._covariance = (0.0, 0.0, 0.0)
 
     def measure(self, time_s: float, offset_m: float, width_m: float) -> LanePosition:
         lane, dt = self.lane, time_s - self._time_s
-        if not isnan(width_m):
+        if width_m == width_m:
             if self._widths < WIDTH_MEMORY:
-                self._widths += 1
+                self._widths += 1.0
             self._width_m += (width_m - self._width_m) / self._widths
         if lane is None or dt > LONGEST_PAUSE_S:
             return self._start(time_s, offset_m)
-        if dt <= 0:
+        if dt <= 0.0:
             return lane
         oo, os, ss = self._covariance
         steering = STEERING_M2PS3 * dt
         oo += dt * (2.0 * os + dt * (ss + steering / 3.0))
-        os += dt * (ss + steering / 2.0)
+        os += dt * (ss + steering * 0.5)
         ss += steering
         expected_m = lane.offset_m + lane.lateral_mps * dt
         surprise, variance = offset_m - expected_m, oo + self._noise.variance

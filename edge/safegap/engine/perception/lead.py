@@ -94,9 +94,9 @@ class LeadTracker:
         self._reported_m = gap_m
         scale_m = gap_m + NEAR_M
         gap_variance = self._gap_noise.variance * scale_m * scale_m
-        if not isnan(rel_speed_mps):
+        if rel_speed_mps == rel_speed_mps:
             rel_speed_mps = self._checked(time_s, seen, gap_variance)
-        has_speed = not isnan(rel_speed_mps)
+        has_speed = rel_speed_mps == rel_speed_mps
         if has_speed:
             gap_variance += DOPPLER_GAP_M2
         if self._step_m or self._declared_step_m or self._declared_step_s:
@@ -105,10 +105,7 @@ class LeadTracker:
             return
         self._gap_noise.add(time_s, gap_m, scale_m)
         if has_speed:
-            # With NaN as its second argument, `max` keeps the measured noise.
-            stepped = self.check.step_mps**2 * SPEED_STEP_VARIANCE
-            speed_variance = max(self._speed_noise.variance, stepped, seen.rel_speed_sd_mps**2)
-            self._correct_speed(rel_speed_mps, speed_variance)
+            self._correct_speed(rel_speed_mps, seen.rel_speed_sd_mps)
             self._speed_noise.add(time_s, rel_speed_mps)
         gap, speed, accel = self._state
         error = sqrt(self._covariance[3])
@@ -116,7 +113,7 @@ class LeadTracker:
         error = seen.rel_speed_sd_mps if has_speed and seen.rel_speed_sd_mps > error else error
         # Beyond this, our own braking may be understated, and would read as the lead surging.
         if not has_speed and own.accel_mps2 > -HARDEST_DERIVED_MPS2:
-            self._wander.add(min(dt, 0.5), accel, error, own.speed_mps)
+            self._wander.add(dt if dt < 0.5 else 0.5, accel, error, own.speed_mps)
         doubt = 0.0 if has_speed else self._wander.doubt
         if doubt > DOUBTFUL and accel < SLIPPED_MPS2:
             self._since_s = max(self._since_s, time_s - SLIPPED_AGE_S)
@@ -173,9 +170,9 @@ class LeadTracker:
     def _checked(self, time_s: float, seen: RoadObject, gap_variance: float) -> float:
         """The relative speed, or NaN while the gap contradicts it."""
         check = self.check
-        noise_m = sqrt(gap_variance) + self._declared_step_m / 4
-        if seen.rel_speed_sd_mps > 0:
-            noise_m += seen.rel_speed_sd_mps / 2
+        noise_m = sqrt(gap_variance) + self._declared_step_m * 0.25
+        if seen.rel_speed_sd_mps > 0.0:
+            noise_m += seen.rel_speed_sd_mps * 0.5
         check.add(time_s, seen.forward_m, seen.rel_speed_mps, noise_m)
         if check.doubted and not self._doubted:
             self._state = (self._state[0], check.gap_rate_mps, 0.0)
@@ -209,7 +206,7 @@ class LeadTracker:
     def _predict(self, dt: float, own_mps2: float) -> None:
         gap, speed, accel = self._state
         gg, gs, ga, ss, sa, aa = self._covariance
-        half = dt * dt / 2.0
+        half = dt * dt * 0.5
         relative = accel - own_mps2
         self._state = (gap + speed * dt + relative * half, speed + relative * dt, accel)
         new_ga, new_sa = ga + dt * sa + half * aa, sa + dt * aa
@@ -217,26 +214,33 @@ class LeadTracker:
         jerk = JERK_M2PS5 * dt
         self._covariance = (
             gg + dt * (gs + part_gs) + half * (ga + new_ga) + jerk * half * half / 5.0,
-            part_gs + dt * new_ga + jerk * half * dt / 4.0,
+            part_gs + dt * new_ga + jerk * half * dt * 0.25,
             new_ga + jerk * half / 3.0,
             ss + dt * (sa + new_sa) + jerk * half * 2.0 / 3.0,
-            new_sa + jerk * dt / 2.0,
+            new_sa + jerk * dt * 0.5,
             aa + jerk,
         )
 
     def _fits(self, gap_m: float, gap_variance: float, rel_speed_mps: float) -> bool:
         gap, speed, _ = self._state
+        off_m, off_mps = abs(gap_m - gap), abs(rel_speed_mps - speed)
+        if not (off_m > GATE_M or off_mps > GATE_MPS):
+            return True
         gg, _, _, ss, _, _ = self._covariance
-        if abs(gap_m - gap) > GATE_M + GATE_SIGMAS * sqrt(gg + gap_variance):
+        if off_m > GATE_M + GATE_SIGMAS * sqrt(gg + gap_variance):
             return False
         spread = sqrt(ss + self._speed_noise.variance) + self.check.step_mps / GATE_SIGMAS
-        return not abs(rel_speed_mps - speed) > GATE_MPS + GATE_SIGMAS * spread
+        return not off_mps > GATE_MPS + GATE_SIGMAS * spread
 
     def _correct_gap(self, gap_m: float, variance: float) -> None:
         gg, gs, ga, _, _, _ = self._covariance
         self._correct(gap_m - self._state[0], gg + variance, gg, gs, ga)
 
-    def _correct_speed(self, rel_speed_mps: float, variance: float) -> None:
+    def _correct_speed(self, rel_speed_mps: float, stated_sd_mps: float) -> None:
+        variance = self._speed_noise.variance
+        if self.check.step_mps or stated_sd_mps > 0.0:
+            # With NaN as a later argument, `max` keeps the measured noise.
+            variance = max(variance, self.check.step_mps**2 * SPEED_STEP_VARIANCE, stated_sd_mps**2)
         _, gs, _, ss, sa, _ = self._covariance
         self._correct(rel_speed_mps - self._state[1], ss + variance, gs, ss, sa)
 

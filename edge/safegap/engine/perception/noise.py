@@ -2,7 +2,7 @@
 
 from math import nan
 
-MEMORY = 30
+MEMORY = 30.0
 LARGEST_SURPRISE = 12.0
 """One wild value raises the variance only so far."""
 
@@ -15,7 +15,7 @@ class NoiseMeter:
     def __init__(self, first_guess: float, floor: float) -> None:
         self.variance = first_guess**2
         self._floor = floor**2
-        self._count = 1
+        self._count = 1.0
         self._before = self._before_s = self._last = self._last_s = nan
 
     def add(self, time_s: float, value: float, scale: float = 1.0) -> None:
@@ -26,7 +26,7 @@ class NoiseMeter:
             seen = bend * bend / (2.0 * (1.0 - share + share * share)) + self._floor
             limit = LARGEST_SURPRISE * self.variance
             if self._count < MEMORY:
-                self._count += 1
+                self._count += 1.0
             self.variance += ((seen if seen < limit else limit) - self.variance) / self._count
         self._before, self._before_s = self._last, self._last_s
         self._last, self._last_s = value, time_s
@@ -63,7 +63,8 @@ class WanderMeter:
             if accel_mps2 > self.SURGE_MPS2:
                 explained_mps2 = self.SURGE_MPS2 * max(1.0, speed_error_mps / self.CLEAN_MPS)
                 excess_mps2 = min(max(accel_mps2 - explained_mps2, 0.0), 3.0)
-            self._watched_s = min(self._watched_s + dt, self.MEMORY_S)
+            if self._watched_s < self.MEMORY_S:
+                self._watched_s = min(self._watched_s + dt, self.MEMORY_S)
             self._excess_mps2 += (excess_mps2 - self._excess_mps2) * dt / self._watched_s
             share = (self._excess_mps2 - self.CHANCE_MPS2) / self.FULL_DOUBT_MPS2
             self.doubt = min(share, 1.0) if share > 0.0 else 0.0

@@ -7,7 +7,7 @@ from math import copysign, isnan, nan
 from msgspec.structs import replace
 
 from safegap.engine.perception.acceleration import Acceleration
-from safegap.engine.perception.driver import DriverWatch
+from safegap.engine.perception.driver import DRIVER_SIGNALS, DriverWatch
 from safegap.engine.perception.freezing import DRIVING_MPS, FROZEN, FreezeWatch
 from safegap.engine.perception.jolts import ALONG, AXES, Axis, Jolts
 from safegap.engine.perception.lane import LaneTracker
@@ -76,6 +76,7 @@ class Perception:
         self._speed_checks = SpeedChecks(self._latest)
         self._road = RoadAhead(settings.vehicle_width_m)
         self._driver = DriverWatch()
+        self._driver_signals = [candidates[signal] for signal in DRIVER_SIGNALS]
         self._promises = Promises(self._samples_of)
         self._sources: dict[Source, SourceState] = {}
         self._lane_sources: list[LaneSource] = []
@@ -146,7 +147,7 @@ class Perception:
         if lane.offset_m * lane.lateral_mps <= 0.0:
             return False
         reach_m = abs(lane.offset_m + lane.lateral_mps * self._lane_lookahead_s)
-        return reach_m + NEAR_LINE_M > (lane.width_m - self._vehicle_width_m) / 2.0
+        return reach_m + NEAR_LINE_M > (lane.width_m - self._vehicle_width_m) * 0.5
 
     def _add_source(self, time_s: float, source: Source) -> SourceState:
         self._promises.declare(time_s, source)
@@ -186,23 +187,25 @@ class Perception:
             self._watch_freezing(self._speeds.at(time_s) > DRIVING_MPS)
         scene = self.scene(time_s, True)
         self._jolts.speed_mps = scene.signals["speed_mps"]
-        scene.driver = self._driver.tick(scene)
+        if any(self._driver_signals):
+            scene.driver = self._driver.tick(scene)
         self._add_faults(scene)
         return scene
 
     def _watch_freezing(self, driving: bool) -> None:
         for sample, watch in self._freeze_watches:
             if sample.time_s != watch.time_s:
-                harmless = sample.signal == "yaw_rate_dps" and abs(sample.value) < STRAIGHT_DPS
                 frozen = watch.add(sample.time_s, sample.value, driving)
-                sample.aside = FROZEN if frozen and not harmless else ""
+                sample.aside = FROZEN if frozen and not _is_harmless(sample) else ""
 
     def _add_faults(self, scene: Scene) -> None:
         time_s, signals, road = scene.time_s, scene.signals, self._road
         speed_mps, face = signals["speed_mps"], signals["face_present"]
         alive = (speed_mps == speed_mps, scene.lead_sensed, scene.lane_sensed, face == face)
-        scene.silent = self._promises.missing(time_s, alive)
-        scene.silent_sources = self._promises.unheard(time_s)
+        if silent := self._promises.missing(time_s, alive):
+            scene.silent = silent
+        if unheard := self._promises.unheard(time_s):
+            scene.silent_sources = unheard
         set_aside = []
         for sample in self._checked:
             if sample.aside and time_s <= sample.expires_s:
@@ -210,7 +213,8 @@ class Perception:
         for sensor in road.sensors:
             if sensor.troubled and time_s <= sensor.present.expires_s:
                 set_aside += sensor.set_aside()
-        scene.set_aside = set_aside or None
+        if set_aside:
+            scene.set_aside = set_aside
         if len(road.sensors) > 1:
             scene.leads = road.views(time_s)
             scene.silent_sources += road.blind(time_s)
@@ -218,7 +222,7 @@ class Perception:
     def scene(self, time_s: float, is_tick: bool) -> Scene:
         signals = self._latest.at(time_s)
         mps2 = signals["accel_long_mps2"]
-        accel_measured = not isnan(mps2)
+        accel_measured = mps2 == mps2
         if not accel_measured:
             signals["accel_long_mps2"] = self._acceleration.derived_mps2
         elif abs(mps2) > HARDEST_FELT_MPS2:
@@ -244,7 +248,7 @@ class Perception:
             time_s,
             signals,
             accel_measured,
-            not isnan(gap_m),
+            gap_m == gap_m,
             lead,
             headway_s,
             zones.level,
@@ -257,6 +261,10 @@ class Perception:
             self.trip,
             is_tick,
         )
+
+
+def _is_harmless(frozen: Sample) -> bool:
+    return frozen.signal == "yaw_rate_dps" and abs(frozen.value) < STRAIGHT_DPS
 
 
 def _merged(observations: list[Observation]) -> Iterable[Observation]:

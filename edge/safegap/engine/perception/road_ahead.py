@@ -38,8 +38,10 @@ class RoadAhead:
         lead = sensor.lead(time_s)
         if lead is None or not lead.rel_speed_mps < -CLOSING_MPS:
             return False
-        mean_mps = lead.rel_speed_mps + min(lead.accel_mps2, 0.0) * SOON_S / 2
-        return lead.gap_m + mean_mps * SOON_S < 0
+        mean_mps = lead.rel_speed_mps
+        if lead.accel_mps2 < 0.0:
+            mean_mps += lead.accel_mps2 * SOON_S * 0.5
+        return lead.gap_m + mean_mps * SOON_S < 0.0
 
     def _add(self, time_s: float, source: Source) -> RoadSensor:
         self._due_s[source] = time_s + start_up_s(source)
@@ -68,11 +70,11 @@ class RoadAhead:
         for sensor in self.sensors:
             if lead := sensor.lead(time_s):
                 seen.append((sensor, lead))
-            elif (sees := sensor.sees(time_s)) == 1 or isnan(present):
+            elif (sees := sensor.sees(time_s)) == 1.0 or isnan(present):
                 present = sees
         if not seen:
             signals["lead_present"] = present
-            self._confirmed_m, self._confirmed_s = inf if present == 0 else nan, time_s
+            self._confirmed_m, self._confirmed_s = inf if present == 0.0 else nan, time_s
             return None, self._confirmed_m
         sensor, lead = seen[0] if len(seen) == 1 else choose(seen)
         gap_m, signals["lead_rel_speed_mps"] = sensor.signals(time_s, lead)

@@ -34,6 +34,8 @@ class RoadSensor:
         self.rel_speed = Sample("lead_rel_speed_mps", source)
         self.frozen = ""
         """Why nothing that it says is believed."""
+        self.troubled = False
+        """`set_aside` has something to say."""
         self.is_camera = Priority.PROCESS <= source.priority < Priority.GPS
         """It recognises vehicles. Another process is taken to, until it lists something else."""
         self._recognises = False
@@ -59,6 +61,7 @@ class RoadSensor:
             self._take_signals(time_s, values, own)
         else:
             self._take_objects(time_s, objects, own, others)
+        self.troubled = self._late or self.frozen != "" or self._tracker.check.problem != ""
 
     def sees(self, time_s: float) -> float:
         """1 for a lead, 0 for a clear road, and NaN when it cannot tell."""
@@ -77,7 +80,7 @@ class RoadSensor:
     def signals(self, time_s: float, lead: Lead) -> tuple[float, float]:
         """Gap and relative speed as the sensor gave them, or as tracked where that is better."""
         measured_mps = self.rel_speed.at(time_s)
-        tracked = isnan(measured_mps) or self._tracker.check.problem
+        tracked = measured_mps != measured_mps or self._tracker.check.problem
         return (
             lead.gap_m if self._delay_s else self.gap.value,
             lead.rel_speed_mps if tracked else measured_mps,
@@ -93,10 +96,6 @@ class RoadSensor:
         return SourceLead(
             None if isnan(present) else present == 1, known(gap_m), known(rel_speed_mps)
         )
-
-    @property
-    def troubled(self) -> bool:
-        return bool(self.frozen or self._tracker.check.problem or self._late)
 
     def set_aside(self) -> Iterator[SetAside]:
         name = self.source.name
@@ -126,14 +125,16 @@ class RoadSensor:
             if target is not self._target:
                 self._tracker.interrupt()
             self.rel_speed.offer(time_s, target.seen.rel_speed_mps, self._delay_s)
-            gap_m = max(target.gap_at(captured_s), 0.0)
+            if (gap_m := target.gap_at(captured_s)) < 0.0:
+                gap_m = 0.0
             if self._take_gap(time_s, gap_m) and target.seen_s >= captured_s:
                 aside_m = self._selector.aside_m(target)
                 self._tracker.measure(captured_s, target.seen, aside_m, own, target.steady)
         self._target = target
         if objects:
             passing = abs(objects[-1].rel_speed_mps) > PASSING_MPS
-            self._watch(time_s, round(summed / len(objects), 6), own, passing)
+            mean_m = known(summed / len(objects), 6)  # Their order must not change the last bit.
+            self._watch(time_s, nan if mean_m is None else mean_m, own, passing)
         else:
             self.frozen = ""
 
@@ -147,8 +148,8 @@ class RoadSensor:
             is_held = self._flags_leads and self._flag.at(time_s) == 0
         else:
             self._flag.offer(time_s, said, delay_s)
-            self._flags_leads |= said == 1
-            is_held = said == 0
+            self._flags_leads |= said == 1.0
+            is_held = said == 0.0
         if not is_held and self._take_gap(time_s, gap_m):
             rel_speed_mps = self.rel_speed.at(time_s)
             seen = RoadObject(0, gap_m, 0.0, rel_speed_mps)
@@ -157,7 +158,7 @@ class RoadSensor:
             return
         if said is not None:
             self.present.offer(time_s, said, delay_s)
-        if self.present.at(time_s) != 1 or ("lead_gap_m" in values and isnan(gap_m)):
+        if self.present.at(time_s) != 1.0 or ("lead_gap_m" in values and isnan(gap_m)):
             self._forget_lead()
             self.frozen = ""
 

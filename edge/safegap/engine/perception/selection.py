@@ -80,7 +80,7 @@ class Target:
 
     def gap_at(self, time_s: float) -> float:
         seen = self.seen
-        if isnan(seen.rel_speed_mps):
+        if seen.rel_speed_mps != seen.rel_speed_mps:
             return seen.forward_m
         return seen.forward_m + seen.rel_speed_mps * (time_s - self.seen_s)
 
@@ -146,11 +146,13 @@ class LeadSelector:
 
     def _bend(self, time_s: float, speed_mps: float, yaw_rate_dps: float) -> float:
         """Our path lies this times the squared distance to the left."""
-        speed_mps = max(speed_mps, SLOWEST_MPS)
+        if speed_mps < SLOWEST_MPS:
+            speed_mps = SLOWEST_MPS
         if not abs(radians(yaw_rate_dps)) * speed_mps < STUCK_GYRO_MPS2:
             yaw_rate_dps = 0.0
-        dt = min(max(time_s - self._time_s, 0.0), 1.0)
-        self._time_s = time_s
+        dt, self._time_s = time_s - self._time_s, time_s
+        if not 0.0 <= dt <= 1.0:
+            dt = 0.0 if dt < 0.0 else 1.0
         self._yaw_dps += (yaw_rate_dps - self._yaw_dps) * dt / (dt + YAW_SMOOTHING_S)
         return BEND_TRUST * radians(self._yaw_dps) / speed_mps / 2.0
 
@@ -186,15 +188,15 @@ class LeadSelector:
             )
         target.moving = moving
         weight = self._evidence(target)
-        target.ahead_s = target.ahead_s + weight * (dt + 1e-6) if weight > 0 else 0.0
+        target.ahead_s = target.ahead_s + weight * (dt + 1e-6) if weight > 0.0 else 0.0
 
     def _evidence(self, target: Target) -> float:
         """How far this sighting says that it is in our way; infinite when that is now sure."""
         lead, aside_m = self._lead, self.aside_m(target)
         if target is lead:
-            return aside_m < LEAVE_M
+            return 1.0 if aside_m < LEAVE_M else 0.0
         if target.is_vehicle:
-            return aside_m < ENTER_M
+            return 1.0 if aside_m < ENTER_M else 0.0
         driven_over = (
             lead is not None
             and lead.moving
@@ -207,13 +209,13 @@ class LeadSelector:
         if drift_m > DRIFT_M + DRIFT_RAD * target.seen.forward_m:
             target.settled_m, target.settled_s = target.offset_m, target.seen_s
         settled = aside_m < ENTER_M and target.seen_s - target.settled_s >= CONFIRM_SETTLED_S
-        return inf if settled else 1 - (aside_m / CENTRED_M) ** 2
+        return inf if settled else 1.0 - (aside_m / CENTRED_M) ** 2.0
 
     def _nearest(self, time_s: float, only_vehicles: bool) -> Target | None:
-        nearest, nearest_m = None, inf
-        for identity, target in list(self._targets.items()):
+        nearest, nearest_m, lost = None, inf, []
+        for target in self._targets.values():
             if time_s - target.seen_s > COAST_S:
-                del self._targets[identity]
+                lost.append(target)
             elif only_vehicles and not target.is_vehicle:
                 continue
             elif target.ahead_s >= (CONFIRM_MOVING_S if target.is_vehicle else CONFIRM_STANDING_S):
@@ -222,4 +224,6 @@ class LeadSelector:
                     gap_m += JUMP_M  # The same car may be back under a new identity.
                 if gap_m < nearest_m:
                     nearest, nearest_m = target, gap_m
+        for target in lost:
+            del self._targets[target.seen.identity]
         return nearest

@@ -159,7 +159,7 @@ class SpeedChecks:
         watches = self._watches
         if self._latitudes and not isnan(mps := self._position.tick(time_s)):
             self._by_position_mps = mps
-        if time_s >= self._compared_s + 1 and (self._latitudes or len(watches) > 1):
+        if time_s >= self._compared_s + 1.0 and (self._latitudes or len(watches) > 1):
             self._compared_s = time_s
             self._compare(time_s)
         for watch in watches:

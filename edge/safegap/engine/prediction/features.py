@@ -18,6 +18,8 @@ LEAST_KNOWN_SHARE = 1 / 6
 LEAST_KNOWN = 5
 """A window with fewer known values than both of these says nothing."""
 
+_FAST_COLUMNS = {name: column for column, name in enumerate(Fast._fields)}
+_SLOW_COLUMNS = {name: column for column, name in enumerate(Slow._fields)}
 _NOTHING = (nan,) * len(SUMMARIES)
 _OTHERS, _SLOW = slice(BASIC, len(Fast._fields)), slice(len(Fast._fields), len(QUANTITIES))
 
@@ -93,22 +95,23 @@ class Features:
 
     def _place(self, name: str) -> int:
         quantity, summary, seconds = parse_feature(name)
-        if quantity in Slow._fields and self._slow_quantities is None:
+        is_slow = quantity in _SLOW_COLUMNS
+        if is_slow and self._slow_quantities is None:
             self._slow_quantities = SlowQuantities()
         if not summary:
             return QUANTITIES.index(quantity)
         # A slow window costs little, and in order its mean of equal values is exact.
-        in_order = summary in ORDER_STATISTICS or quantity in Slow._fields
+        in_order = summary in ORDER_STATISTICS or is_slow
         start: int = self._kept(quantity, seconds, in_order).places.start
         return start + SUMMARIES.index(summary)
 
     def _kept(self, quantity: str, seconds: int, in_order: bool) -> KeptWindow:
-        if quantity in Fast._fields:
-            windows, column = self._fast_windows, Fast._fields.index(quantity)
+        if quantity in _FAST_COLUMNS:
+            windows, column = self._fast_windows, _FAST_COLUMNS[quantity]
             length = seconds * TICK_HZ
             self._keeps_others |= column >= BASIC
         else:
-            windows, column, length = self._slow_windows, Slow._fields.index(quantity), seconds
+            windows, column, length = self._slow_windows, _SLOW_COLUMNS[quantity], seconds
         kept = windows.get((quantity, seconds))
         if kept is None:
             least_known = min(LEAST_KNOWN, ceil(length * LEAST_KNOWN_SHARE))

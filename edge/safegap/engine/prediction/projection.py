@@ -1,7 +1,7 @@
 """Where the headway is heading, by the motion of the two vehicles, and how far to trust that."""
 
 from collections import deque
-from math import exp, isnan, nan
+from math import exp, nan
 
 from safegap.engine.perception.zones import CRAWL_MPS
 from safegap.engine.scene import Lead, Scene
@@ -19,7 +19,7 @@ ERROR_MEMORY_TICKS = 80
 
 def opening_mps(lead: Lead) -> float:
     """Its relative speed, taken as zero until it is known."""
-    return 0.0 if isnan(lead.rel_speed_mps) else lead.rel_speed_mps
+    return lead.rel_speed_mps if lead.rel_speed_mps == lead.rel_speed_mps else 0.0
 
 
 class Horizon:

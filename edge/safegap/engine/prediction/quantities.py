@@ -1,8 +1,10 @@
 """Computes the quantities that windows are kept of."""
 
 from collections import deque
-from itertools import pairwise
-from math import fsum, inf, isnan, nan, sqrt
+from collections.abc import Sequence
+from itertools import filterfalse
+from math import dist, fsum, inf, isnan, nan, sqrt
+from operator import sub
 
 from safegap.engine.perception.lane import USUAL_WIDTH_M
 from safegap.engine.perception.zones import CLEAR_MARGIN_S, CRAWL_MPS
@@ -63,10 +65,10 @@ class FastQuantities:
         seen = headway_s < inf
         room_s = OPEN_ROAD_S if headway_s > OPEN_ROAD_S else headway_s
         self._rooms.append(room_s if seen else nan)
-        if isnan(headway_s):
+        if headway_s != headway_s:
             last_room_s = close = blinks = nan
         else:
-            blinks = 0.0 if seen == self._seen else 1.0
+            blinks = 0.0 if seen is self._seen else 1.0
             close = 1.0 if room_s < self._avoidable_s else 0.0
             self._follow(scene, room_s, seen)
             last_room_s = self._room_s
@@ -84,7 +86,7 @@ class FastQuantities:
 
     def _follow(self, scene: Scene, room_s: float, seen: bool) -> None:
         time_s, level = scene.time_s, scene.level
-        if seen != self._seen:
+        if seen is not self._seen:
             self._seen, self._seen_changed_s = seen, time_s
         if room_s < self._avoidable_s:
             self._close_s = time_s
@@ -96,9 +98,11 @@ class FastQuantities:
             self._error_s = self._error.tick(room_s, self._soon_s)
         else:
             self._error_s = self._error.tick(nan, nan)
-        self._changes = CHANGES_KEPT * self._changes + (level != self._level != "unknown")
+        self._changes *= CHANGES_KEPT
         self._ticks = CHANGES_KEPT * self._ticks + 1.0
-        self._level = level
+        if level != self._level:
+            self._changes += self._level != "unknown"
+            self._level = level
 
     def others(self, scene: Scene) -> tuple[float, ...]:
         """The rest of `Fast`, for the scene of the last tick."""
@@ -158,10 +162,7 @@ class SlowQuantities:
         )
 
     def second(self, scene: Scene) -> Slow:
-        speeds, along, rooms, offsets, widths = (
-            [value for value in column if value == value]
-            for column in zip(*self._ticks, strict=True)
-        )
+        speeds, along, rooms, offsets, widths = map(_known, zip(*self._ticks, strict=True))
         self._ticks.clear()
         self._speeds.append(speed := _mean(speeds))
         oldest, _, middle, _, _ = self._speeds
@@ -179,7 +180,7 @@ class SlowQuantities:
             *self._lane.second(scene.time_s, offsets, _mean(widths)),
         )
 
-    def _accelerations(self, ticks: list[float]) -> tuple[float, float, float, float]:
+    def _accelerations(self, ticks: Sequence[float]) -> tuple[float, float, float, float]:
         """None of them depends on the accelerometer's tilt."""
         mps2, before = _mean(ticks), self._accel_mps2
         self._accel_mps2 = mps2
@@ -188,8 +189,8 @@ class SlowQuantities:
         return (
             min(abs(mps2 - self._tilt_mps2), STRONGEST_MPS2),
             min(abs(mps2 - before), STRONGEST_MPS2),
-            sqrt(_mean([(tick - mps2) ** 2 for tick in ticks])),
-            _mean([abs(later - earlier) for earlier, later in pairwise(ticks)]),
+            dist(ticks, [mps2] * len(ticks)) / sqrt(len(ticks)) if ticks else nan,
+            _mean([*map(abs, map(sub, ticks[1:], ticks))]),
         )
 
 
@@ -203,13 +204,14 @@ class _LaneKeeping:
         self._kept = deque([nan] * 5, maxlen=5)
 
     def second(
-        self, time_s: float, offsets: list[float], width_m: float
+        self, time_s: float, offsets: Sequence[float], width_m: float
     ) -> tuple[float, float, float, float, float, float, float, float]:
-        for offset_m in offsets:
+        if offsets:
             recent = time_s - self._offset_s <= LANE_CHANGE_S + 1
-            if recent and abs(offset_m - self._offset_m) > LANE_JUMP_M:
+            before = (self._offset_m if recent else offsets[0], *offsets)
+            if max(map(abs, map(sub, offsets, before))) > LANE_JUMP_M:
                 self._changed_s = time_s
-            self._offset_m, self._offset_s = offset_m, time_s
+            self._offset_m, self._offset_s = offsets[-1], time_s
         self._waiting.append((_mean(offsets), width_m))
         offset_m, width_m = self._waiting.popleft()
         if time_s - self._changed_s <= 2 * LANE_CHANGE_S:
@@ -228,7 +230,11 @@ class _LaneKeeping:
         )
 
 
-def _mean(values: list[float]) -> float:
+def _known(values: Sequence[float]) -> Sequence[float]:
+    return [*filterfalse(isnan, values)] if isnan(sum(values)) else values
+
+
+def _mean(values: Sequence[float]) -> float:
     return fsum(values) / len(values) if values else nan
 
 

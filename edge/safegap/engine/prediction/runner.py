@@ -29,6 +29,7 @@ ZONE_MODELS = ("forecast", "dwell", "estimate")
 
 _Estimate = tuple[dict[str, float] | None, Level]
 _NO_ESTIMATE: _Estimate = None, "unknown"
+_NO_CHANCES: dict[str, float] = dict.fromkeys(LEVELS, 0.0)
 _Dwell = tuple[float | None, tuple[float, float] | None]
 _NO_DWELL: _Dwell = None, None
 
@@ -145,8 +146,9 @@ class ModelRunner:
         """Of each level, for each row. There are none once the model has failed."""
         model = self._models[name]
         for answer in model.run(rows):
-            probabilities: dict[str, float] = dict.fromkeys(LEVELS, 0.0)
-            probabilities.update(zip(model.spec.classes, answer, strict=True))
+            probabilities = _NO_CHANCES.copy()
+            for column, level in enumerate(model.spec.classes):
+                probabilities[level] = answer[column]
             yield probabilities
 
     def _hazards(self, rows: list[Row]) -> Iterator[list[float]]:
