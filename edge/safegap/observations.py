@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
+from itertools import chain, islice
 from math import nan
 from typing import TypeAlias
 
@@ -99,6 +100,5 @@ def is_set(utc_s: float) -> bool:
 def starting_with(first: list[Observation], steps: Iterable[Step]) -> Iterator[Step]:
     """The steps, with more observations at the front of the first."""
     steps = iter(steps)
-    for time_s, observations in steps:
-        yield time_s, [*first, *observations]
-        yield from steps
+    opening = ((time_s, [*first, *observations]) for time_s, observations in islice(steps, 1))
+    return chain(opening, steps)

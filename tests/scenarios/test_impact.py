@@ -21,6 +21,13 @@ def test_a_crash_between_two_ticks_is_seen_at_the_next(axis):
     assert (end.reason["speed_change_mps"], end.reason["speed_mps"]) == (9, 15)
 
 
+def test_a_crash_is_told_as_it_unfolds_and_never_from_later_samples():
+    found = states(drive(12, 100, speed_mps=15, accel_long_mps2=between(10.01, 10.25, -150, 0)))
+    shown = {each.time_s: each.alerts for each in found}
+    assert not shown[10.0]
+    assert (shown[10.1][0].kind, shown[10.1][0].reason["duration_s"]) == ("impact", 0.1)
+
+
 def test_one_hard_sample_counts_when_the_vehicle_stops_and_not_when_it_drives_on():
     jolt = between(10, 10.1, -250, 0)
     found = impacts(drive(20, speed_mps=between(0, 10, 25, 0), accel_long_mps2=jolt))

@@ -1,15 +1,16 @@
 """A row for each tick, for researchers: its columns, and writing it as CSV or Parquet."""
 
 import csv
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
 from safegap.analysis.measures import deceleration_to_avoid_mps2, time_to_collision_s
+from safegap.drives.timeline import Timeline
 from safegap.errors import ConfigError
 from safegap.inference.contracts import BEHAVIOURS
-from safegap.messages import LEVELS, State
+from safegap.messages import LEVELS, Message, State
 from safegap.signals import SIGNALS
 from safegap.support.files import drafting
 from safegap.support.tables import as_text
@@ -60,6 +61,15 @@ def row_of(state: State, drive: str, source_time_s: float) -> Row:
         *map((behaviour.probabilities or {}).get, BEHAVIOURS),
         *state.signals.values(),
     ]
+
+
+def with_rows_written(
+    messages: Iterable[Message], write: Callable[[Row], object], drive: str, timeline: Timeline
+) -> Iterator[Message]:
+    for message in messages:
+        if isinstance(message, State):
+            write(row_of(message, drive, timeline.stamp_at(message.time_s)))
+        yield message
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from itertools import groupby
 from typing import Annotated
 
 from msgspec import Meta, Struct, field
@@ -55,35 +56,45 @@ class Tally(Struct):
     """The ticks in which each was shown while the vehicle moved."""
 
     def add(self, message: Message) -> None:
-        if not isinstance(message, State):
-            self.alerts[message.kind] += message.phase == "start"
-            self.sounds[message.kind] += message.audible and message.phase != "end"
-            return
-        self.ticks += 1
-        speed_mps = message.signals["speed_mps"] or 0.0
-        step_m = speed_mps / TICK_HZ
-        self.distance_m += step_m
-        if speed_mps > self.top_speed_mps:
-            self.top_speed_mps = speed_mps
-        self.levels[message.stz.level] += 1
-        self.behaviour[behaviour_of(message)] += 1
-        self._add_signals(message.signals)
-        protected, protected_m = self.protected, self.protected_m
-        for kind, state in message.protection.items():
-            if state == "available":
-                protected[kind] = protected.get(kind, 0) + 1
-                protected_m[kind] = protected_m.get(kind, 0.0) + step_m
-        if speed_mps > MOVING_MPS:
-            for alert in message.alerts:
-                self.shown[alert.kind] += 1
+        self._add_alike([message])
 
-    def _add_signals(self, signals: dict[Signal, float | None]) -> None:
-        sensed = self.sensed
+    def add_all(self, messages: Iterable[Message]) -> None:
+        """It is quicker than adding each, since most states count like the one before."""
+        for _, alike in groupby(messages, _what_counts):
+            self._add_alike(alike)
+
+    def _add_alike(self, messages: Iterable[Message]) -> None:
+        """One alert, or states that count alike."""
+        ticks, distance_m = 0, 0.0
+        for message in messages:
+            if not isinstance(message, State):
+                self.alerts[message.kind] += message.phase == "start"
+                self.sounds[message.kind] += message.audible and message.phase != "end"
+                return
+            state, speed_mps = message, message.signals["speed_mps"] or 0.0
+            ticks += 1
+            distance_m += speed_mps / TICK_HZ
+            if speed_mps > self.top_speed_mps:
+                self.top_speed_mps = speed_mps
+        self.ticks += ticks
+        self.distance_m += distance_m
+        self.levels[state.stz.level] += ticks
+        self.behaviour[behaviour_of(state)] += ticks
+        self._add_signals(state.signals, ticks)
+        for kind, availability in state.protection.items():
+            if availability == "available":
+                self.protected[kind] = self.protected.get(kind, 0) + ticks
+                self.protected_m[kind] = self.protected_m.get(kind, 0.0) + distance_m
+        if speed_mps > MOVING_MPS:
+            for alert in state.alerts:
+                self.shown[alert.kind] += ticks
+
+    def _add_signals(self, signals: dict[Signal, float | None], ticks: int) -> None:
         for signal in _COUNTED:
             if (value := signals.get(signal)) is not None:
-                sensed[signal] = sensed.get(signal, 0) + 1
+                self.sensed[signal] = self.sensed.get(signal, 0) + ticks
                 if signal in DRIVER_SIGNALS:
-                    self.driver[signal] += value == 1
+                    self.driver[signal] += ticks if value == 1 else 0
 
     def include(self, other: "Tally") -> None:
         """Add another drive's totals to these."""
@@ -104,6 +115,21 @@ class Tally(Struct):
 
 
 _BY_KEY = [name for name in Tally.__struct_fields__ if isinstance(getattr(Tally(), name), dict)]
+
+
+def _what_counts(message: Message) -> object:
+    """It is equal for two states that add the same to a tally, apart from their distances."""
+    if not isinstance(message, State):
+        return object()
+    signals = message.signals
+    counted: list[object] = [message.stz.level, message.behaviour.label, message.protection]
+    if message.alerts:
+        counted += message.alerts, (signals["speed_mps"] or 0.0) > MOVING_MPS
+    for signal in SENSORS:
+        counted.append(signals.get(signal) is None)
+    for signal in DRIVER_SIGNALS:
+        counted.append(signals.get(signal))
+    return counted
 
 
 def behaviour_of(state: State) -> str:

@@ -1,5 +1,5 @@
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
@@ -17,7 +17,7 @@ from safegap.cli.options import (
     models_option,
 )
 from safegap.drives.options import DriveOptions
-from safegap.messages import State, encode
+from safegap.messages import Message, State, encode
 from safegap.units import KPH
 
 if TYPE_CHECKING:
@@ -63,8 +63,7 @@ def analyze(
     or a 100-Car event file. --config supplies the profiles, models and warning settings.
     """
     from safegap.analysis.drive import analyze_drive, models_folder
-    from safegap.analysis.table import row_of, table_writer
-    from safegap.analysis.tally import Tally
+    from safegap.analysis.table import table_writer, with_rows_written
     from safegap.config import read_config
     from safegap.drives.reading import open_drive
     from safegap.inference.models import load_what_works
@@ -84,23 +83,18 @@ def analyze(
         for path, name, its_options in jobs:
             opened = open_drive(path, its_options)
             models = models_in(models_folder(path, models_path or config.models))
-            tally, exposure, span_s = Tally(), Exposure(threshold_s), 0.0
-            for message in analyze_drive(
+            messages = analyze_drive(
                 path, its_options, models, settings, progress, config.names, opened
-            ):
-                if write_row and isinstance(message, State):
-                    write_row(row_of(message, name, opened.timeline.stamp_at(message.time_s)))
-                if as_json:
+            )
+            if write_row:
+                messages = with_rows_written(messages, write_row, name, opened.timeline)
+            if as_json:
+                for message in messages:
                     message.drive = name
                     sys.stdout.buffer.write(encode(message) + b"\n")
-                    continue
-                tally.add(message)
-                if isinstance(message, State):
-                    exposure.add(message)
-                    span_s = message.time_s
-            if not as_json:
+            else:
                 heading = f"{name}, vehicle {its_options.vehicle}" if its_options.vehicle else name
-                click.echo(f"{heading}\n{_describe(tally, exposure, span_s)}")
+                click.echo(f"{heading}\n{_summary(messages, threshold_s)}")
 
 
 def _each_drive(
@@ -114,6 +108,23 @@ def _each_drive(
         for drive in drives
         for its_options in each_vehicle(Path(drive), options)
     ]
+
+
+def _summary(messages: Iterable[Message], threshold_s: float) -> str:
+    from safegap.analysis.tally import Tally
+
+    tally, exposure, span_s = Tally(), Exposure(threshold_s), 0.0
+
+    def measured() -> Iterator[Message]:
+        nonlocal span_s
+        for message in messages:
+            if isinstance(message, State):
+                exposure.add(message)
+                span_s = message.time_s
+            yield message
+
+    tally.add_all(measured())
+    return _describe(tally, exposure, span_s)
 
 
 def _describe(tally: "Tally", exposure: Exposure, span_s: float) -> str:

@@ -1,6 +1,7 @@
 """Which column of a table holds what, and in which unit."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain, compress
@@ -37,13 +38,17 @@ class Column:
     """How many values have been left out for being out of range."""
     has_values: bool = False
 
+    def in_every_row(self, batch: RowBatch) -> list[float] | None:
+        """Its values, if every row has a plain one."""
+        cells = batch.columns[self.position]
+        return self._plain_values(cells) if all(cells) else None
+
     def add_to(self, name: str, batch: RowBatch, samples: list[dict[str, float]]) -> None:
         """Puts each row's value, if it has one, into that row's sample."""
         cells = batch.columns[self.position]
         if not (filled := list(filter(None, cells))):
             return
         if values := self._plain_values(filled):
-            self.has_values = True
             for sample, value in zip(compress(samples, cells), values, strict=True):
                 sample[name] = value
             return
@@ -55,16 +60,21 @@ class Column:
             else:
                 self.implausible += 1
 
-    def _plain_values(self, cells: list[str]) -> list[float] | None:
+    def _plain_values(self, cells: Sequence[str]) -> list[float] | None:
         """None if any cell needs a closer look."""
         spec, factor = self.spec, self.factor
         if self.words or self.where or self.unit_at is not None:
             return None
-        if factor == 1 and not spec.whole:
-            return plain_numbers(cells, spec.low, spec.high)
-        values = [number * factor for number in plain_numbers(cells) or ()]
-        decisive = set(values) if spec.whole or not values else (min(values), max(values))
-        return values if all(map(spec.allows, decisive)) else None
+        if factor == 1:
+            values = plain_numbers(cells, spec.low, spec.high) or []
+        else:
+            values = [number * factor for number in plain_numbers(cells) or ()]
+        if values and (spec.whole or factor != 1):
+            decisive = set(values) if spec.whole else (min(values), max(values))
+            if not all(map(spec.allows, decisive)):
+                return None
+        self.has_values |= bool(values)
+        return values or None
 
     def _read(self, line: int, cells: list[str]) -> float | None:
         for position, texts in self.where:

@@ -4,12 +4,12 @@ import logging
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC
-from itertools import chain
+from itertools import chain, repeat
 from math import inf, nan
 from pathlib import Path
 
 from safegap.drives.clocks import zone_named
-from safegap.drives.columns import Layout, layout_of, open_table
+from safegap.drives.columns import Column, Layout, layout_of, open_table
 from safegap.drives.mapping import GPS_SPEED, HEADWAY, LEAD_SPEED
 from safegap.drives.options import DriveOptions
 from safegap.drives.time_checks import checked
@@ -18,7 +18,7 @@ from safegap.drives.vehicle_rows import chosen_vehicle, name_in, only_vehicle
 from safegap.errors import DriveError
 from safegap.observations import CLOCK, DRIVE, GPS, Observation, Step, TripNames, is_set
 from safegap.signals import POSITION, SIGNALS
-from safegap.support.tables import CsvTable
+from safegap.support.tables import CsvTable, RowBatch
 
 SLOWEST_FOR_HEADWAY_MPS = 1.0
 """At a standstill a headway says nothing of the gap."""
@@ -53,9 +53,7 @@ def _stamped(layout: Layout, clock: TimeColumn, trip: "_TripColumns") -> Iterato
     has_position, is_empty = "latitude_deg" in columns, True
     for batch in layout.table.batches():
         is_empty, stamps_s = False, clock.read_all(batch)
-        samples: list[dict[str, float]] = [{} for _ in stamps_s]
-        for name, column in columns.items():
-            column.add_to(name, batch, samples)
+        samples = _samples(columns, batch)
         if has_position:
             _drop_lost_fixes(samples)
         if lead:
@@ -74,6 +72,17 @@ def _stamped(layout: Layout, clock: TimeColumn, trip: "_TripColumns") -> Iterato
     if is_empty:
         raise DriveError(f"{layout.table.path}: no rows with a time under the header")
     _tell_of_missing_values(layout)
+
+
+def _samples(columns: dict[str, Column], batch: RowBatch) -> list[dict[str, float]]:
+    """Each row's values. Those of the columns with no empty cell are put in all at once."""
+    full = {name: values for name in columns if (values := columns[name].in_every_row(batch))}
+    rows = zip(*full.values(), strict=True) if full else [()] * len(batch.rows)
+    samples: list[dict[str, float]] = list(map(dict, map(zip, repeat(list(full)), rows)))
+    for name, column in columns.items():
+        if name not in full:
+            column.add_to(name, batch, samples)
+    return samples
 
 
 def _drop_lost_fixes(samples: list[dict[str, float]]) -> None:

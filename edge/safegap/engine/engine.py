@@ -121,10 +121,10 @@ class Engine:
         )
 
     def _published(self, signals: dict[Signal, float]) -> dict[Signal, float | None]:
-        """Rounding is slow, and most signals are still the very value of the last tick."""
+        """Rounding is slow, and most signals are still the value of the last tick."""
         before, rounded = self._signals, self._rounded
         for signal, value in signals.items():
-            if value is not before[signal]:
+            if value is not (last := before[signal]) and value != last:
                 rounded[signal] = known(value, PUBLISHED_DIGITS)
         self._signals = signals
         return rounded.copy()

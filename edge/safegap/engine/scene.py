@@ -88,7 +88,8 @@ class DriverState(Struct, frozen=True, gc=False):
     """The recent glances together."""
 
 
-UNSEEN_DRIVER = DriverState()
+NO_SIGNS = DriverState()
+"""Also where there is no driver camera."""
 
 
 class Scene(Struct, gc=False):
@@ -117,7 +118,7 @@ class Scene(Struct, gc=False):
     trip: Trip = Trip()
     is_tick: bool = True
     """A scene between two ticks has none of what follows, apart from `impairment`."""
-    driver: DriverState = UNSEEN_DRIVER
+    driver: DriverState = NO_SIGNS
     silent: tuple[str, ...] = ()
     """Which of speed, lead, lane and face were promised or given, and are now missing."""
     silent_sources: tuple[str, ...] = ()

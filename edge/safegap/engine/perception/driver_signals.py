@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from safegap.engine.scene import Scene
+from safegap.engine.scene import MOVING_MPS, Scene
 from safegap.messages import Reason, known
 from safegap.signals import TICK_HZ, Signal
 
@@ -12,7 +12,8 @@ MISREAD_S, UNKNOWN_S, FACE_LOST_S = 0.1, 0.5, 10.0
 """A head that turns right round, or sinks in sleep, takes the face out of the camera's sight."""
 
 LONG_BLINK_S, YAWN_S = 0.5, 2.0
-EVENTS_WINDOW_S, CLOSED_WINDOW_S, LEAST_SEEN_S = 300.0, 60.0, 30.0
+EVENTS_WINDOW_S, CLOSED_WINDOW_S = 300.0, 60.0
+LEAST_SEEN_TICKS = 30 * TICK_HZ
 ALERT_CLOSED_SHARE = 0.08
 """Ordinary blinks and looks at the instruments stay below this."""
 TIRED_CLOSED_SHARE, TIRED_LONG_BLINKS, TIRED_YAWNS = 0.15, 10, 3
@@ -30,7 +31,7 @@ class Spell:
     def tick(self, scene: Scene) -> float:
         """The spell's length in seconds, or 0. A lapse counts only once the spell resumes."""
         value = scene.signals[self._signal]
-        if value == 1:
+        if value == 1.0:
             self._ticks += 1 + self._lapsed_ticks
             self._lapsed_ticks = 0
         elif not self._ticks:
@@ -61,16 +62,18 @@ class Fatigue:
         self._closed: deque[float] = deque()
         self._long_blinks: deque[float] = deque()
         self._yawns: deque[float] = deque()
+        self._windows_s = [(self._seen, CLOSED_WINDOW_S), (self._closed, CLOSED_WINDOW_S)]
+        self._windows_s += [(self._long_blinks, EVENTS_WINDOW_S), (self._yawns, EVENTS_WINDOW_S)]
 
     def tick(self, scene: Scene) -> None:
         eyes_closed = scene.signals["eyes_closed"]
         time_s = scene.time_s
-        if scene.moving:
+        if scene.signals["speed_mps"] > MOVING_MPS:
             closed_s, yawn_s = self._closure.tick(scene), self._yawn.tick(scene)
-            if eyes_closed >= 0:
+            if eyes_closed >= 0.0:
                 self._seen.append(time_s)
             # A yawn squeezes the eyes shut, and must not count twice.
-            if eyes_closed == 1 and not yawn_s:
+            if eyes_closed == 1.0 and not yawn_s:
                 self._closed.append(time_s)
             if self.closed_s < LONG_BLINK_S <= closed_s and not yawn_s:
                 self._long_blinks.append(time_s)
@@ -81,9 +84,10 @@ class Fatigue:
             self._closure.end()
             self._yawn.end()
             self.closed_s = self.yawn_s = 0.0
-        _forget(time_s - CLOSED_WINDOW_S, self._seen, self._closed)
-        _forget(time_s - EVENTS_WINDOW_S, self._long_blinks, self._yawns)
-        self.tired = self._score() >= (RECOVERED_SCORE if self.tired else 1)
+        for times, window_s in self._windows_s:
+            while times and times[0] <= time_s - window_s:
+                times.popleft()
+        self.tired = self._score() >= (RECOVERED_SCORE if self.tired else 1.0)
 
     @property
     def evidence(self) -> Reason:
@@ -94,18 +98,13 @@ class Fatigue:
         }
 
     def _closed_share(self) -> float:
-        return len(self._closed) / max(len(self._seen), LEAST_SEEN_S * TICK_HZ)
+        seen = len(self._seen)
+        return len(self._closed) / (seen if seen > LEAST_SEEN_TICKS else LEAST_SEEN_TICKS)
 
     def _score(self) -> float:
-        excess = max(self._closed_share() - ALERT_CLOSED_SHARE, 0)
+        excess = self._closed_share() - ALERT_CLOSED_SHARE
         return (
-            excess / (TIRED_CLOSED_SHARE - ALERT_CLOSED_SHARE)
+            (excess / (TIRED_CLOSED_SHARE - ALERT_CLOSED_SHARE) if excess > 0.0 else 0.0)
             + len(self._long_blinks) / TIRED_LONG_BLINKS
             + len(self._yawns) / TIRED_YAWNS
         )
-
-
-def _forget(before_s: float, *histories: deque[float]) -> None:
-    for times in histories:
-        while times and times[0] <= before_s:
-            times.popleft()

@@ -35,9 +35,9 @@ class Glances:
 
     def tick(self, scene: Scene) -> None:
         time_s, counted = scene.time_s, self._counted
-        if not (scene.signals["looking_away"] >= 0 or self.glance_s or counted):
+        if not (scene.signals["looking_away"] >= 0.0 or self.glance_s or counted):
             return
-        if scene.signals["turn_signal"] in (-1, 1):
+        if scene.signals["turn_signal"] in (-1.0, 1.0):
             self._signalling_since_s = min(self._signalling_since_s, time_s)
         else:
             self._signalling_since_s = inf
