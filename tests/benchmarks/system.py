@@ -114,13 +114,15 @@ class Van:
                 await socket.send_str("km")
 
     def start(self, name, module, *arguments):
-        """With the priority that its systemd unit gives it, where we may set that."""
+        """With its systemd unit's allocator settings, and its priority where we may set that."""
+        unit = UNITS / ("safegap.service" if name == "daemon" else f"safegap-{name}.service")
+        settings = re.findall(r"(MALLOC_\w+)=(\d+)", unit.read_text() if unit.exists() else "")
         with (self.folder / f"{name}.out").open("w") as output:
             command = [sys.executable, "-m", module, *map(str, arguments)]
-            process = self.stack.enter_context(psutil.Popen(command, stdout=output))
+            process = psutil.Popen(command, stdout=output, env=os.environ | dict(settings))
+        self.stack.enter_context(process)
         self.stack.callback(process.kill)
         self.processes[name] = process
-        unit = UNITS / ("safegap.service" if name == "daemon" else f"safegap-{name}.service")
         _prioritise(process, unit)
 
     def show(self, pictures):

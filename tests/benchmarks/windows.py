@@ -8,7 +8,8 @@ from tests.benchmarks.common import best_times, print_times
 from tests.benchmarks.reference_windows import river_statistics
 
 SIGNALS = 16
-TICKS = 3000
+TICKS = 3500
+"""No multiple of a length, or a second round would bring the very values that are leaving."""
 
 
 def main():

@@ -49,6 +49,7 @@ class Camera:
             if time_s > latest_s:
                 latest_s = time_s
                 yield time_s, picture
+            del picture  # The next one can then take its memory.
         raise SourceError(f"{self._device.name}: its reader has stopped")
 
     def close(self) -> None:
@@ -74,13 +75,14 @@ class Camera:
         changed_s = time.monotonic()
         while not self._closed.is_set():
             taken_s, picture = self._device.read()
-            sample = picture[::8, ::8]
+            sample = picture[::8, ::8].copy()
             # A working sensor is noisy. A stuck one would go on showing a safe road.
             if not np.array_equal(sample, self._sample) or np.ptp(sample) < COVERED_RANGE:
                 self._sample, changed_s = sample, taken_s
                 self._offer(taken_s - self.started_s, picture)
             elif taken_s - changed_s > FROZEN_S:
                 raise SourceError(f"{self._device.name}: the picture is frozen")
+            del picture
 
     def _offer(self, time_s: float, picture: Picture) -> None:
         if self._problem:

@@ -64,6 +64,7 @@ def run(source: str, reader: Reader[SignalsT], outputs: Outputs) -> None:
             if overlay and picture is not None:
                 overlay.add(reader.draw(picture, signals))
             watchdog.feed(("no picture" if picture is None else signals).__str__)
+            del picture  # The next one can then take its memory.
     if not outputs.json:
         print(f"{device.name if device else source}: {reader.summary()}")
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from safegap import __version__
 from safegap.errors import SafegapError
 
 COMMANDS = {
@@ -81,7 +82,7 @@ class Commands(click.Group):
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="safegap")
+@click.version_option(__version__)
 def safegap() -> None:
     """Real-time driver-safety warnings. They advise; they never control the vehicle."""
 

@@ -1,10 +1,10 @@
 """What a recording says about the daemon that made it."""
 
 import hashlib
-import importlib.metadata
 
 import msgspec
 
+from safegap import __version__
 from safegap.config import Config
 from safegap.messages import Origin
 from safegap.recording.format import Provenance
@@ -20,7 +20,7 @@ def provenance_of(config: Config, model_hashes: dict[str, str], origin: Origin) 
         for path in config.profile_paths()
     }
     return Provenance(
-        safegap=importlib.metadata.version("safegap"),
+        safegap=__version__,
         origin=origin,
         models=as_json(model_hashes),
         profiles=as_json(profiles),

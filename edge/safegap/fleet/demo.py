@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from functools import cache
-from importlib.metadata import version
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from safegap import __version__
 from safegap.analysis.summarizer import Summarizer
 from safegap.analysis.summary import Incident, TripSummary
 from safegap.analysis.tally import combined
@@ -85,7 +85,7 @@ def demo_database() -> Iterator[Database]:
 def simulated_health(vehicle: str) -> Health:
     return Health(
         vehicle=vehicle,
-        versions={"safegap": version("safegap")},
+        versions={"safegap": __version__},
         daemon="up",
         disk_free_mb=9000,
         disk_total_mb=16_000,

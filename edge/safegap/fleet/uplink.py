@@ -5,9 +5,9 @@ import shutil
 import signal
 import time
 from datetime import UTC, datetime
-from importlib.metadata import version
 from math import inf
 
+from safegap import __version__
 from safegap.client import Subscriber
 from safegap.engine.scene import MOVING_MPS
 from safegap.engine.settings import WarningSettings
@@ -33,7 +33,7 @@ class HealthReporter:
         self._settings = settings
         self._vehicle = vehicle
         self._versions = {
-            "safegap": version("safegap"),
+            "safegap": __version__,
             "python": platform.python_version(),
             "kernel": platform.release(),
         }

@@ -4,13 +4,12 @@ import os
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from functools import cache, cached_property
-from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import quote
 
 import jinja2
 
-from safegap import words
+from safegap import __version__, words
 from safegap.alerts import PROTECTIONS, WARNINGS
 from safegap.analysis.summary import Incident, TripPart, weight_of
 from safegap.analysis.tally import Tally
@@ -145,7 +144,7 @@ def _templates() -> jinja2.Environment:
         "WARNINGS": WARNINGS,
         "figures": figures,
         "unwatched": unwatched,
-        "version": version("safegap"),
+        "version": __version__,
     }
     filters = (counted, duration, number, percent, rate, words.kind_name)
     templates.filters |= {function.__name__: function for function in filters}
