@@ -46,12 +46,18 @@ def write_export(steps: Iterable[Step], file: TextIO, settings: WarningSettings 
         ]
         packed = Packed(checksum(row.time_s, numbers), pack_steps(relative), stored_settings)
         stored_settings = b""
-        text = base64.b64encode(zlib.compress(msgspec.msgpack.encode(packed), 1)).decode()
+        text = base64.b64encode(_compressed(msgspec.msgpack.encode(packed))).decode()
         names = [as_text(getattr(row.names, field) or "") for field in NAMES]
         for start in range(0, len(text), LONGEST_CELL):
             piece = text[start : start + LONGEST_CELL]
             cell = f"{MARK}{'+' if start + len(piece) < len(text) else ':'}{piece}"
             writer.writerow([row.time_s, *row.signals, row.utc, *names, cell])
+
+
+def _compressed(data: bytes) -> bytes:
+    """Setting up zlib's usual tables takes far longer than compressing a row."""
+    compressor = zlib.compressobj(1, wbits=12, memLevel=4)
+    return compressor.compress(data) + compressor.flush()
 
 
 def _rows(steps: Iterable[Step], settings: WarningSettings) -> Iterator[_Row]:

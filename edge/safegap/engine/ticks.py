@@ -13,7 +13,7 @@ from safegap.signals import TICK_HZ
 LONGEST_SILENCE_S = 60
 """After this long between two steps every stream has expired, and the ticks skip ahead."""
 SAME_TIME_S = 1e-7
-BATCH_SCENES = 400
+BATCH_SCENES = 800
 """Each stage runs faster when it takes many scenes in turn, until they outgrow the caches."""
 
 _LONGEST_SILENCE_TICKS = LONGEST_SILENCE_S * TICK_HZ

@@ -1,11 +1,12 @@
 """A lasting verdict on the driving: aggressive, or drowsy."""
 
-from math import inf, isnan
+from math import inf
 
 from safegap.alerts import WarningType
 from safegap.engine.scene import Prediction, Scene
 from safegap.engine.settings import WarningSettings
 from safegap.engine.warnings.detector import ROUNDING_S, AlertRequest
+from safegap.engine.warnings.senses import Senses
 from safegap.messages import BehaviourLabel, Reason, known
 
 LASTING_S = 45.0
@@ -22,10 +23,9 @@ class LastingBehaviour:
         """The probability that counts as likely. It is lower while the alert is shown."""
         self._since_s = inf
 
-    def available(self, scene: Scene, prediction: Prediction) -> bool:
+    def available(self, senses: Senses) -> bool:
         # The verdict is kept for a minute after the speed is lost, but nothing new is judged.
-        has_speed = not isnan(scene.signals["speed_mps"])
-        return has_speed and prediction.behaviour.probabilities is not None
+        return senses.speed and senses.behaviour
 
     def judge(self, scene: Scene, prediction: Prediction) -> AlertRequest | None:
         probabilities = prediction.behaviour.probabilities

@@ -1,11 +1,12 @@
 """Too long at the wheel."""
 
-from math import inf, isnan
+from math import inf
 
 from safegap.alerts import WarningType
 from safegap.engine.scene import MOVING_MPS, Prediction, Scene
 from safegap.engine.settings import WarningSettings
 from safegap.engine.warnings.detector import AlertRequest
+from safegap.engine.warnings.senses import Senses
 from safegap.messages import known
 
 REPEAT_S = 900.0
@@ -21,8 +22,8 @@ class BreakDue:
         self._set_off_s = -inf
         self._moved_s = -inf
 
-    def available(self, scene: Scene, prediction: Prediction) -> bool:
-        return not isnan(scene.signals["speed_mps"])
+    def available(self, senses: Senses) -> bool:
+        return senses.speed
 
     def judge(self, scene: Scene, prediction: Prediction) -> AlertRequest | None:
         rested = scene.time_s - self._moved_s >= self._break_s

@@ -1,6 +1,6 @@
 """Forward collision: warns when avoiding the lead calls for hard braking."""
 
-from math import inf, isnan
+from math import inf
 from typing import NamedTuple
 
 from safegap.alerts import WarningType
@@ -8,6 +8,7 @@ from safegap.engine.kinematics import needed_braking, time_to_collision
 from safegap.engine.scene import Lead, Prediction, Scene
 from safegap.engine.settings import WarningSettings
 from safegap.engine.warnings.detector import AlertRequest
+from safegap.engine.warnings.senses import Senses
 from safegap.messages import Reason, known
 
 HOLD_S = 1.5
@@ -91,8 +92,8 @@ class Collision:
         self._until_s = -inf
         self._fading: AlertRequest | None = None
 
-    def available(self, scene: Scene, prediction: Prediction) -> bool:
-        return not isnan(scene.headway_s)
+    def available(self, senses: Senses) -> bool:
+        return senses.headway
 
     def judge(self, scene: Scene, prediction: Prediction) -> AlertRequest | None:
         lead, threat = scene.lead, assess(scene, self._tuning)

@@ -6,6 +6,7 @@ from typing import Protocol
 from msgspec import Struct
 
 from safegap.engine.scene import Prediction, Scene
+from safegap.engine.warnings.senses import Senses
 from safegap.messages import Reason
 
 ROUNDING_S = 1e-6
@@ -30,7 +31,7 @@ class AlertRequest(Struct, frozen=True, gc=False):
 class Detector(Protocol):
     """It is made from its entry in `safegap.alerts.WARNINGS` and the `WarningSettings`."""
 
-    def available(self, scene: Scene, prediction: Prediction) -> bool:
+    def available(self, senses: Senses) -> bool:
         """Whether the inputs that this warning needs are alive."""
 
     def judge(self, scene: Scene, prediction: Prediction) -> AlertRequest | None: ...

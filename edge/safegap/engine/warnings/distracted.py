@@ -1,12 +1,11 @@
 """Eyes off the road: one long glance, or many short ones."""
 
-from math import isnan
-
 from safegap.alerts import WarningType
 from safegap.engine.perception.glances import MIRROR_CHECK_S
 from safegap.engine.scene import Prediction, Scene
 from safegap.engine.settings import WarningSettings
 from safegap.engine.warnings.detector import AlertRequest
+from safegap.engine.warnings.senses import Senses
 from safegap.messages import Reason
 from safegap.units import KPH
 
@@ -22,8 +21,8 @@ class Distracted:
     def __init__(self, warning: WarningType, settings: WarningSettings) -> None:
         self._text = warning.text
 
-    def available(self, scene: Scene, prediction: Prediction) -> bool:
-        return not isnan(scene.signals["looking_away"] + scene.signals["speed_mps"])
+    def available(self, senses: Senses) -> bool:
+        return senses.gaze and senses.speed
 
     def judge(self, scene: Scene, prediction: Prediction) -> AlertRequest | None:
         driver = scene.driver

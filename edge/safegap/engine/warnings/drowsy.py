@@ -1,12 +1,11 @@
 """Drowsiness, as the driver camera or the behaviour model sees it, or as the driver reports it."""
 
-from math import isnan
-
 from safegap.alerts import WarningType
 from safegap.engine.scene import DriverState, Prediction, Scene
 from safegap.engine.settings import WarningSettings
 from safegap.engine.warnings.behaviour import REPEAT_S, LastingBehaviour
 from safegap.engine.warnings.detector import AlertRequest
+from safegap.engine.warnings.senses import Senses
 from safegap.messages import Reason
 
 FIGHTING_SLEEP_KSS = 8.0
@@ -23,14 +22,10 @@ class Drowsy:
         self._behaviour = LastingBehaviour(settings, "drowsy", warning.text)
         self._tired_before_closure = False
 
-    def available(self, scene: Scene, prediction: Prediction) -> bool:
-        signals = scene.signals
+    def available(self, senses: Senses) -> bool:
         # The model knows drowsiness by the car's weaving alone.
-        return (
-            (scene.lane_sensed and self._behaviour.available(scene, prediction))
-            or not isnan(signals["eyes_closed"] + signals["speed_mps"])
-            or not isnan(signals["sleepiness_kss"])
-        )
+        by_model = senses.lane_tracker and self._behaviour.available(senses)
+        return by_model or (senses.eyes and senses.speed) or senses.sleepiness
 
     def judge(self, scene: Scene, prediction: Prediction) -> AlertRequest | None:
         driver = scene.driver

@@ -1,13 +1,14 @@
 """Harsh braking, acceleration and cornering, shown one after the other."""
 
 from collections import deque
-from math import inf, isnan, nan, radians
+from math import inf, nan, radians
 
 from safegap.alerts import WarningType
 from safegap.engine.scene import Prediction, Scene
 from safegap.engine.settings import WarningSettings
 from safegap.engine.warnings.detector import AlertRequest
 from safegap.engine.warnings.manoeuvres import Cornering, FromAccelerometer, FromSpeed, Manoeuvre
+from safegap.engine.warnings.senses import Senses
 from safegap.messages import Reason, known
 
 MOST_WAITING = 4
@@ -25,8 +26,8 @@ class Harsh:
         self._waiting: deque[Manoeuvre] = deque()
         self._until_s = inf
 
-    def available(self, scene: Scene, prediction: Prediction) -> bool:
-        return scene.accel_measured or not isnan(scene.signals["speed_mps"])
+    def available(self, senses: Senses) -> bool:
+        return senses.accelerometer or senses.speed
 
     def judge(self, scene: Scene, prediction: Prediction) -> AlertRequest | None:
         time_s, signals = scene.time_s, scene.signals

@@ -1,11 +1,12 @@
 """Following too closely: shown once it lasts, and sounded only when very close for long."""
 
-from math import inf, isfinite, isnan
+from math import inf, isfinite
 
 from safegap.alerts import WarningType
 from safegap.engine.scene import Prediction, Scene
 from safegap.engine.settings import WarningSettings
 from safegap.engine.warnings.detector import AlertRequest, Stopwatch
+from safegap.engine.warnings.senses import Senses
 from safegap.messages import Reason, known
 from safegap.signals import TICK_HZ
 from safegap.units import KPH
@@ -60,8 +61,8 @@ class Headway:
         self._inside = Stopwatch()
         self._close, self._very_close, self._very_close_tightened = (Exposure() for _ in range(3))
 
-    def available(self, scene: Scene, prediction: Prediction) -> bool:
-        return not isnan(scene.headway_s)
+    def available(self, senses: Senses) -> bool:
+        return senses.headway
 
     def judge(self, scene: Scene, prediction: Prediction) -> AlertRequest | None:
         time_s, impaired = scene.time_s, scene.impairment

@@ -1,6 +1,6 @@
 """An impact: a change of speed faster than tyres can give."""
 
-from math import isnan, nan
+from math import nan
 
 from safegap.alerts import WarningType
 from safegap.engine.perception.jolts import IMPACT_LASTS_S, LEAST_CHANGE_MPS
@@ -8,6 +8,7 @@ from safegap.engine.perception.position import distance_m
 from safegap.engine.scene import MOVING_MPS, Jolt, Prediction, Scene
 from safegap.engine.settings import WarningSettings
 from safegap.engine.warnings.detector import AlertRequest
+from safegap.engine.warnings.senses import Senses
 from safegap.engine.warnings.speed_changes import SpeedChange, SpeedChanges
 from safegap.messages import Reason, known
 
@@ -62,9 +63,8 @@ class Impact:
         self._confirmed_s = nan
         """When the last jolt that was an impact began."""
 
-    def available(self, scene: Scene, prediction: Prediction) -> bool:
-        signals = scene.signals
-        return scene.accel_measured or not isnan(signals["speed_mps"] + signals["latitude_deg"])
+    def available(self, senses: Senses) -> bool:
+        return senses.accelerometer or (senses.speed and senses.position)
 
     def judge(self, scene: Scene, prediction: Prediction) -> AlertRequest | None:
         time_s, jolt = scene.time_s, scene.jolt

@@ -8,6 +8,7 @@ from safegap.alerts import WarningType
 from safegap.engine.scene import LanePosition, Prediction, Scene
 from safegap.engine.settings import WarningSettings
 from safegap.engine.warnings.detector import AlertRequest, Stopwatch
+from safegap.engine.warnings.senses import Senses, tracked_lane
 from safegap.messages import Reason, known
 from safegap.units import KPH
 
@@ -19,8 +20,6 @@ INSIDE_M = 0.15
 GONE_M = -0.6
 
 # Poor tracking.
-LEAST_CONFIDENCE = 0.5
-MOST_NOISE_M = 0.25
 MOST_WIDTH_JUMP_M = 0.4
 SETTLING_S = 1.0
 
@@ -48,8 +47,8 @@ class LaneDeparture:
         self._astride = Stopwatch()
         self._showing = False
 
-    def available(self, scene: Scene, prediction: Prediction) -> bool:
-        return _tracked(scene) is not None and not isnan(scene.signals["speed_mps"])
+    def available(self, senses: Senses) -> bool:
+        return senses.lane and senses.speed
 
     def judge(self, scene: Scene, prediction: Prediction) -> AlertRequest | None:
         turn_signal = scene.signals["turn_signal"]
@@ -57,7 +56,7 @@ class LaneDeparture:
             self._has_signal = True  # for good: many vehicles send it only when it changes
             if turn_signal:
                 self._signalled_s[turn_signal] = scene.time_s
-        lane = _tracked(scene)
+        lane = tracked_lane(scene)
         if lane is None:
             self._request = None
             return None
@@ -118,10 +117,3 @@ class LaneDeparture:
         )
         sound = sure or scene.impairment is not None
         return AlertRequest(self._warning.text.format(side=side), reason, sound)
-
-
-def _tracked(scene: Scene) -> LanePosition | None:
-    lane = scene.lane
-    if lane is None or scene.signals["lane_confidence"] < LEAST_CONFIDENCE:
-        return None
-    return lane if lane.noise_m <= MOST_NOISE_M else None

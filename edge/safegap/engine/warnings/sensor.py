@@ -7,6 +7,7 @@ from safegap.engine.perception.promises import FIRST_FIX_S
 from safegap.engine.scene import MOVING_MPS, Prediction, Scene
 from safegap.engine.settings import WarningSettings
 from safegap.engine.warnings.detector import AlertRequest
+from safegap.engine.warnings.senses import Senses
 from safegap.messages import Reason
 from safegap.observations import GPS
 
@@ -26,7 +27,7 @@ class SensorLoss:
         self._since_s: dict[str, float] = {}
         self._speed_mps = nan
 
-    def available(self, scene: Scene, prediction: Prediction) -> bool:
+    def available(self, senses: Senses) -> bool:
         return True
 
     def judge(self, scene: Scene, prediction: Prediction) -> AlertRequest | None:

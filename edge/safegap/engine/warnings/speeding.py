@@ -1,12 +1,13 @@
 """Over the speed limit: with a tolerance and a rest, or with the timing of EU 2021/1958."""
 
-from math import inf, isnan, nan
+from math import inf, nan
 from typing import NamedTuple
 
 from safegap.alerts import WarningType
 from safegap.engine.scene import Prediction, Scene
 from safegap.engine.settings import SpeedingPreset, WarningSettings
 from safegap.engine.warnings.detector import AlertRequest, Stopwatch
+from safegap.engine.warnings.senses import Senses
 from safegap.messages import Reason, known
 from safegap.units import KPH
 
@@ -47,8 +48,8 @@ class Speeding:
         self._lasted_s = 0.0
         self._was_far_over = False
 
-    def available(self, scene: Scene, prediction: Prediction) -> bool:
-        return not isnan(scene.signals["speed_mps"] + scene.signals["speed_limit_mps"])
+    def available(self, senses: Senses) -> bool:
+        return senses.speed and senses.speed_limit
 
     def judge(self, scene: Scene, prediction: Prediction) -> AlertRequest | None:
         signals, preset = scene.signals, self._preset

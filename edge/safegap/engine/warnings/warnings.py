@@ -8,6 +8,7 @@ from safegap.engine.settings import WarningSettings
 from safegap.engine.warnings.arbiter import AlertChange, Arbiter
 from safegap.engine.warnings.detector import AlertRequest, Detector
 from safegap.engine.warnings.impairment import Impairment
+from safegap.engine.warnings.senses import Senses, senses_of
 from safegap.messages import AlertKind, Availability
 
 
@@ -21,11 +22,8 @@ class Warnings:
         }
         self._judges = [(kind, detector.judge) for kind, detector in detectors.items()]
         self._urgent = [(kind, judge) for kind, judge in self._judges if WARNINGS[kind].urgent]
-        self._checks = {
-            kind: detectors[kind].available for kind in PROTECTIONS if kind in detectors
-        }
-        self._checked = [(check, False) for check in self._checks.values()]
-        """Each check, with its last answer."""
+        self._protecting = [(kind, detectors[kind]) for kind in PROTECTIONS if kind in detectors]
+        self._senses: Senses | None = None
         self.protection: dict[AlertKind, Availability] = dict.fromkeys(PROTECTIONS, "unavailable")
         self.arbiter = Arbiter(settings.silent)
         self._requests: dict[AlertKind, AlertRequest] = {}
@@ -48,15 +46,14 @@ class Warnings:
         for kind, judge in self._judges:
             if (request := judge(scene, prediction)) is not None:
                 requests[kind] = request
-        for check, worked in self._checked:
-            if check(scene, prediction) is not worked:
-                self._renew_protection(scene, prediction)
-                break
+        if (senses := senses_of(scene, prediction)) != self._senses:
+            self._senses, self.protection = senses, self._protection_with(senses)
         return self.arbiter.decide(scene.time_s, requests)
 
-    def _renew_protection(self, scene: Scene, prediction: Prediction) -> None:
-        self._checked = [(check, check(scene, prediction)) for check in self._checks.values()]
-        # Earlier states still refer to the old dictionary, so it must not change.
-        self.protection = self.protection.copy()
-        for kind, (_, works) in zip(self._checks, self._checked, strict=True):
-            self.protection[kind] = "available" if works else "unavailable"
+    def _protection_with(self, senses: Senses) -> dict[AlertKind, Availability]:
+        """Always a new dictionary, as earlier states still refer to the last one."""
+        protection: dict[AlertKind, Availability] = dict.fromkeys(PROTECTIONS, "unavailable")
+        for kind, detector in self._protecting:
+            if detector.available(senses):
+                protection[kind] = "available"
+        return protection
