@@ -174,7 +174,8 @@ def known(value: float, digits: int = 3) -> float | None:
     scale = _SCALES[digits]
     scaled = value * scale
     nearest = scaled + _NO_FRACTION - _NO_FRACTION
-    if -0.499 < scaled - nearest < 0.499:
+    # Scaling can round a number onto a half, but never across one.
+    if -0.5 < scaled - nearest < 0.5:
         return nearest / scale  # It is what `round` gives, in a third of the time.
     return round(value, digits) if value == value else None
 

@@ -45,16 +45,14 @@ def _usual_frames(block: str) -> Iterator[LoggedFrame] | None:
         or not len(words) / width == len(stamps) == block.count("#")
     ):
         return None
-    ids = words[2::width]
     try:
-        key_of = {each: _key_written(each) for each in set(ids)}
+        keys = list(map(_key_written, words[2::width]))
         payloads = list(map(bytes.fromhex, words[3::width]))
     except ValueError:
         return None
-    if None in key_of.values() or not (stamps_s := plain_numbers(stamps)):
+    if None in keys or not (stamps_s := plain_numbers(stamps)):
         return None
-    keys = cast(Iterator[int], map(key_of.get, ids))
-    return zip(stamps_s, words[1::width], keys, payloads, strict=True)
+    return zip(stamps_s, words[1::width], cast("list[int]", keys), payloads, strict=True)
 
 
 def _frames_by_line(path: Path, first: int, block: str) -> Iterator[LoggedFrame]:
