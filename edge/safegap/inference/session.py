@@ -3,6 +3,7 @@
 import hashlib
 import logging
 from collections.abc import Sequence
+from functools import cache
 from itertools import starmap
 from struct import Struct
 
@@ -65,11 +66,11 @@ class OnnxModel:
 
     def run_stages(self, rows: Sequence[Sequence[float]], stages: int) -> list[list[float]]:
         """For each row, the last class's probability as the last feature counts up from 0."""
-        inputs = np.empty((stages, len(rows), len(self.spec.features)), dtype=np.float32)
-        inputs[:, :, :-1] = _table(rows)
-        inputs[:, :, -1].T[:] = range(stages)
-        given = self._run(inputs.reshape(stages * len(rows), -1))
-        answers: list[list[float]] = given[:, -1].reshape(stages, -1).T.tolist()
+        width = len(self.spec.features)
+        # Joining the stages' numbers with a row's bytes puts that row before each of them.
+        packed = [row.join(_stages(stages)) for row in starmap(_row(width - 1).pack, rows)]
+        given = self._run(np.ndarray((len(rows) * stages, width), np.float32, b"".join(packed)))
+        answers: list[list[float]] = given[:, -1].reshape(-1, stages).tolist()
         return answers
 
     def _run(self, inputs: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -86,8 +87,17 @@ class OnnxModel:
 def _table(rows: Sequence[Sequence[float]]) -> NDArray[np.float32]:
     """Packing the rows is over twice as quick as `np.array`, which inspects every number."""
     width = len(rows[0]) if rows else 0
-    packed = b"".join(starmap(Struct(f"{width}d").pack, rows))
-    return np.frombuffer(packed).astype(np.float32).reshape(len(rows), width)
+    return np.ndarray((len(rows), width), np.float32, b"".join(starmap(_row(width).pack, rows)))
+
+
+@cache
+def _row(width: int) -> Struct:
+    return Struct(f"{width}f")
+
+
+@cache
+def _stages(count: int) -> list[bytes]:
+    return [b"", *map(_row(1).pack, range(count))]
 
 
 def _one_line(error: Exception) -> str:
