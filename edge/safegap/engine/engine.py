@@ -100,7 +100,7 @@ class Engine:
 
     def _state(self, scene: Scene, prediction: Prediction) -> State:
         names = scene.trip.names
-        # With this many keywords, Python would first build a dictionary of them.
+        # Given this many by keyword, Python would first build a dictionary of them.
         return State(
             VERSION,
             next(self._sequence),

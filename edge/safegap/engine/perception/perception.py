@@ -10,7 +10,7 @@ from safegap.engine.perception.acceleration import Acceleration
 from safegap.engine.perception.driver import DRIVER_SIGNALS, DriverWatch
 from safegap.engine.perception.freezing import DRIVING_MPS, FROZEN, FreezeWatch
 from safegap.engine.perception.jolts import ALONG, AXES, Axis, Jolts
-from safegap.engine.perception.lane import LaneTracker
+from safegap.engine.perception.lane_source import LaneSource, chosen_lane
 from safegap.engine.perception.latest import Latest, Sample
 from safegap.engine.perception.promises import INPUTS, Promises
 from safegap.engine.perception.road_ahead import RoadAhead
@@ -29,7 +29,6 @@ FREEZING = {"lane_offset_m": (4.0, 0.02), "yaw_rate_dps": (3.0, 0.4)}
 """The settings of a `FreezeWatch` for each. Speed and the road ahead have their own."""
 STRAIGHT_DPS = 1.0
 """A yaw rate below this may rightly hold, and would do no harm if it were stuck."""
-NEAR_LINE_M = 0.05
 HARDEST_FELT_MPS2 = 30.0
 """A crash goes far beyond this, and would swamp the models' windows."""
 
@@ -38,15 +37,6 @@ _TRACKED = frozenset({*INPUTS["lane"], "speed_mps"})
 
 Offer = Callable[[float, float, float], object]
 """Takes the time, the value and the delay of one signal."""
-
-
-@dataclass(slots=True)
-class LaneSource:
-    heard: Sample
-    """Alive while its lane tracker is, whether or not that sees the markings."""
-    confidence: Sample
-    offset: Sample
-    tracker: LaneTracker
 
 
 @dataclass(slots=True)
@@ -64,13 +54,11 @@ class Perception:
         self.trip = Trip(names)
         self._zones = Zones(settings.boundaries)
         self._fixed_limit_mps = (settings.speed_limit_kph or nan) * KPH
-        self._lane_lookahead_s = settings.thresholds.lane_lookahead_s
-        self._vehicle_width_m = settings.vehicle_width_m
+        self._settings = settings
         self._latest = Latest()
         self._candidates = candidates = self._latest.candidates
         self._speeds, self._yaw_rates = candidates["speed_mps"], candidates["yaw_rate_dps"]
         self._lane_offsets = candidates["lane_offset_m"]
-        self._lane_widths = candidates["lane_width_m"]
         self._acceleration = Acceleration(self._speeds, candidates[ALONG])
         self._jolts = Jolts()
         self._speed_checks = SpeedChecks(self._latest)
@@ -108,7 +96,8 @@ class Perception:
                 speed = state.speed or self._add_speed(source, state)
                 speed.take(time_s, values["speed_mps"], delay_s, self._acceleration)
             if "lane_offset_m" in values or "lane_confidence" in values:
-                urgent = self._take_lane(time_s, observation, state) or urgent
+                lane = state.lane or self._add_lane(source, state)
+                urgent = lane.take(time_s, observation) or urgent
             if is_ahead:
                 ahead.append(observation)
             if observation.utc_s is not None or observation.names is not None:
@@ -125,30 +114,6 @@ class Perception:
             urgent = self._road.take(time_s, observation, own) or urgent
         return urgent
 
-    def _take_lane(self, time_s: float, observation: Observation, state: SourceState) -> bool:
-        source, delay_s = observation.source, observation.delay_s
-        if state.lane is None:
-            state.lane = LaneSource(
-                Sample("lane_confidence", source),
-                self._add_sample(source, "lane_confidence"),
-                self._add_sample(source, "lane_offset_m"),
-                LaneTracker(),
-            )
-            self._lane_sources.append(state.lane)
-        lane_source, values = state.lane, observation.values
-        lane_source.heard.offer(time_s, 1.0)
-        if "lane_confidence" in values:
-            lane_source.confidence.offer(time_s, values["lane_confidence"], delay_s)
-        offset_m = values.get("lane_offset_m")
-        if offset_m is None or not lane_source.offset.offer(time_s, offset_m, delay_s):
-            return False
-        width_m = self._lane_widths.at(time_s)
-        lane = lane_source.tracker.measure(time_s - delay_s, offset_m, width_m)
-        if lane.offset_m * lane.lateral_mps <= 0.0:
-            return False
-        reach_m = abs(lane.offset_m + lane.lateral_mps * self._lane_lookahead_s)
-        return reach_m + NEAR_LINE_M > (lane.width_m - self._vehicle_width_m) * 0.5
-
     def _add_source(self, time_s: float, source: Source) -> SourceState:
         self._promises.declare(time_s, source)
         state = self._sources[source] = SourceState()
@@ -164,6 +129,16 @@ class Perception:
         state.speed = self._speed_checks.watch(source)
         self._checked.append(state.speed.sample)
         return state.speed
+
+    def _add_lane(self, source: Source, state: SourceState) -> LaneSource:
+        state.lane = LaneSource(
+            self._add_sample(source, "lane_confidence"),
+            self._add_sample(source, "lane_offset_m"),
+            self._candidates["lane_width_m"],
+            self._settings,
+        )
+        self._lane_sources.append(state.lane)
+        return state.lane
 
     def _add_sample(self, source: Source, signal: Signal) -> Sample:
         sample = self._latest.sample(source, signal)
@@ -233,14 +208,8 @@ class Perception:
             signals["speed_limit_mps"] = self._fixed_limit_mps
         lead, gap_m = self._road.describe(time_s, signals)
         lane, lane_sensed = None, False
-        for each in self._lane_sources:
-            offset = each.offset
-            if time_s <= each.heard.expires_s and not (offset.aside and time_s <= offset.expires_s):
-                lane_sensed = True
-        if lane_sensed and (best := self._lane_offsets.best(time_s)):
-            for each in self._lane_sources:
-                if each.offset is best:
-                    lane = each.tracker.lane
+        if self._lane_sources:
+            lane, lane_sensed = chosen_lane(time_s, self._lane_sources, self._lane_offsets)
         headway_s, zones = headway(signals["speed_mps"], gap_m), self._zones
         if is_tick:
             zones.tick(time_s, headway_s)
