@@ -1,6 +1,5 @@
 """One turn of the decision loop: read every input, step the engine, publish, record."""
 
-import os
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -90,8 +89,6 @@ class Daemon:
                 self._publish(topic(message), text)
             for output in self.outputs:
                 output(message)
-        if self._publish and messages and not isinstance(messages[0], State):
-            os.sched_yield()  # ZeroMQ's thread may be waiting for this core to deliver the alert.
         return encoded
 
 

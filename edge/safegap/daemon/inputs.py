@@ -83,11 +83,11 @@ class Inputs:
         select.select(filenos, (), (), max(longest_s, 0.0))
 
     def read(self, now_s: float, in_haste: bool = False) -> list[Observation]:
-        """`in_haste`, an urgent observation does not wait for inputs that were read just before."""
+        """`in_haste`, the inputs that are not urgent are left out if they were read just before."""
         observations: list[Observation] = []
         for supervisor in self._urgent:
             observations += supervisor.read(now_s)
-        if not (in_haste and observations and now_s - self._drained_s < FRESH_S):
+        if not (in_haste and now_s - self._drained_s < FRESH_S):
             self._drained_s = now_s
             for supervisor in self._others:
                 observations += supervisor.read(now_s)

@@ -58,7 +58,9 @@ class LiveLoop:
         if gap_s > STALL_S:
             log.warning("the loop was held up for %.1f s; dropping the input that queued", gap_s)
             self._backlog.stalled(gap_s)
-        observations = daemon.inputs.read(now_s, in_haste=True)
+        # A tick needs every input's latest, and a backlog needs every read.
+        in_haste = now_s < daemon.next_tick_s and not self._backlog.reads_left
+        observations = daemon.inputs.read(now_s, in_haste)
         if self._backlog.reads_left:
             observations = self._backlog.keep_lasting(observations)
         if self._driver_changes(observations):
