@@ -14,7 +14,7 @@ class Rain:
     def __init__(self, warning, settings):
         self._text = warning.text
 
-    def available(self, scene, prediction):
+    def available(self, senses):
         return True
 
     def judge(self, scene, prediction):

@@ -15,12 +15,14 @@ SAME_TIME_S = 1e-6
 BACK_OFF_RESET_S = 600.0
 """After this long with no call for a sound, a cause's rest is back to its first value."""
 
-_RANKS = {kind: float(rank) for rank, kind in enumerate(WARNINGS)}
-
 
 class AlertChange(NamedTuple):
     phase: Literal["start", "update", "end"]
     alert: ActiveAlert
+
+
+def _rank(kind: AlertKind) -> int:
+    return list(WARNINGS).index(kind)
 
 
 class BackOff:
@@ -54,7 +56,7 @@ class Channel:
     def __init__(self, kind: AlertKind, muted: bool) -> None:
         self.kind = kind
         self.shown: ActiveAlert | None = None
-        self.rank = _RANKS[kind]
+        self.rank: float = _rank(kind)
         """The lower, the more urgent."""
         self.worst_reason: Reason = {}
         self._warning = WARNINGS[kind]
@@ -90,9 +92,9 @@ class Channel:
         self._back_offs[self._case].sounded_text = None
         self._case, self._sounded_s = case, -inf
         if request.emergency and (emergency := self._warning.emergency):
-            self.rank, self._timing = _RANKS[emergency.outranks] - 0.5, emergency.timing
+            self.rank, self._timing = _rank(emergency.outranks) - 0.5, emergency.timing
         else:
-            self.rank, self._timing = _RANKS[self.kind], self._warning.timing
+            self.rank, self._timing = _rank(self.kind), self._warning.timing
 
     def next(self, time_s: float, may_sound: bool) -> ActiveAlert | None:
         """What to show now: the very object that is shown already, if nothing has changed."""
