@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from safegap.engine.perception.zones import FAR_HEADWAY_S, WINDOW_S, level_of
+from safegap.engine.perception.zones import WINDOW_S, level_of
 from safegap.engine.prediction.dwell import CAP_S
 from safegap.engine.scene import Scene
 from safegap.engine.settings import Boundaries
@@ -18,6 +18,8 @@ from safegap.signals import TICK_HZ
 
 FORECAST_S = 5
 UNKNOWN = -1
+FAR_HEADWAY_S = 10.0
+"""Stands for a clear road wherever a headway must be finite."""
 RANKS = {"unknown": UNKNOWN} | {level: rank for rank, level in enumerate(LEVELS)}
 BEHAVIOUR_RANKS = {"unknown": UNKNOWN} | {label: rank for rank, label in enumerate(BEHAVIOURS)}
 

@@ -130,10 +130,6 @@ class Scene(Struct, gc=False):
     impairment: str | None = None
     """Why the driver will be slow to react, if there is a sign of it."""
 
-    @property
-    def moving(self) -> bool:
-        return self.signals["speed_mps"] > MOVING_MPS
-
 
 class Prediction(Struct, gc=False):
     """What the models make of the drive so far."""

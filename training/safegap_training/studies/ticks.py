@@ -5,10 +5,10 @@ from math import nan
 
 import pandas as pd
 
-from safegap.engine.perception.zones import FAR_HEADWAY_S
 from safegap.engine.ticks import scenes
 from safegap.observations import Step
 from safegap.signals import SIGNALS
+from safegap_training.truth import FAR_HEADWAY_S
 
 
 def tick_table(steps: Iterable[Step]) -> pd.DataFrame:

@@ -9,8 +9,6 @@ from safegap.signals import TICK_HZ
 USUAL_BOUNDARIES = Boundaries()
 CRAWL_MPS = 2.8
 WINDOW_S = 30
-FAR_HEADWAY_S = 10.0
-"""Stands for a clear road wherever a headway must be finite."""
 
 # The level falls soon once the headway is clear of the boundary, and slowly while it is near it.
 CLEAR_MARGIN_S = 0.1

@@ -1,7 +1,7 @@
 """Drowsiness, as the driver camera or the behaviour model sees it, or as the driver reports it."""
 
 from safegap.alerts import WarningType
-from safegap.engine.scene import DriverState, Prediction, Scene
+from safegap.engine.scene import MOVING_MPS, DriverState, Prediction, Scene
 from safegap.engine.settings import WarningSettings
 from safegap.engine.warnings.behaviour import REPEAT_S, LastingBehaviour
 from safegap.engine.warnings.detector import AlertRequest
@@ -54,4 +54,5 @@ class Drowsy:
             reason |= scene.driver.fatigue
         if reported >= FIGHTING_SLEEP_KSS:
             reason["sleepiness_kss"] = reported
-        return AlertRequest(self._warning.text, reason, bool(verdict) or scene.moving, REPEAT_S)
+        sound = bool(verdict) or scene.signals["speed_mps"] > MOVING_MPS
+        return AlertRequest(self._warning.text, reason, sound, REPEAT_S)
