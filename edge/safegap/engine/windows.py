@@ -32,7 +32,7 @@ class Window:
     )
 
     def __init__(self, length: int, in_order: bool = True) -> None:
-        """Unless it is `in_order`, its ORDER_STATISTICS are unknown, which halves the work."""
+        """Unless it is `in_order`, its ORDER_STATISTICS are unknown, which saves the sorting."""
         self.length = length
         self.count = 0
         """How many of the values are known."""

@@ -4,7 +4,7 @@ from safegap.engine.perception.driver_signals import Fatigue, Spell
 from safegap.engine.perception.glances import Glances
 from safegap.engine.scene import NO_SIGNS, DriverState, Scene
 
-DRIVER_SIGNALS = ("eyes_closed", "yawning", "looking_away")
+WATCHED_SIGNALS = ("eyes_closed", "yawning", "looking_away")
 
 
 class DriverWatch:

@@ -9,7 +9,8 @@ from safegap.engine.perception.latest import Sample
 from safegap.engine.scene import Jolt
 from safegap.units import GRAVITY_MPS2
 
-AXES = ALONG, ACROSS = ("accel_long_mps2", "accel_lat_mps2")
+ALONG = "accel_long_mps2"
+AXES = (ALONG, "accel_lat_mps2")
 JOLT_MPS2 = 1.25 * GRAVITY_MPS2
 LONGEST_SAMPLE_S = 0.1
 """One sample stands for the time since the one before, up to this long."""

@@ -7,7 +7,7 @@ from math import copysign, isnan, nan
 from msgspec.structs import replace
 
 from safegap.engine.perception.acceleration import Acceleration
-from safegap.engine.perception.driver import DRIVER_SIGNALS, DriverWatch
+from safegap.engine.perception.driver import WATCHED_SIGNALS, DriverWatch
 from safegap.engine.perception.freezing import DRIVING_MPS, FROZEN, FreezeWatch
 from safegap.engine.perception.jolts import ALONG, AXES, Axis, Jolts
 from safegap.engine.perception.lane_source import LaneSource, chosen_lane
@@ -64,7 +64,7 @@ class Perception:
         self._speed_checks = SpeedChecks(self._latest)
         self._road = RoadAhead(settings.vehicle_width_m)
         self._driver = DriverWatch()
-        self._driver_signals = [candidates[signal] for signal in DRIVER_SIGNALS]
+        self._driver_signals = [candidates[signal] for signal in WATCHED_SIGNALS]
         self._promises = Promises(self._samples_of)
         self._sources: dict[Source, SourceState] = {}
         self._lane_sources: list[LaneSource] = []

@@ -6,7 +6,7 @@ from safegap.alerts import WarningType
 from safegap.engine.perception.promises import FIRST_FIX_S
 from safegap.engine.scene import MOVING_MPS, Prediction, Scene
 from safegap.engine.settings import WarningSettings
-from safegap.engine.warnings.detector import AlertRequest
+from safegap.engine.warnings.detector import ROUNDING_S, AlertRequest
 from safegap.engine.warnings.senses import Senses
 from safegap.messages import Reason
 from safegap.observations import GPS
@@ -40,7 +40,7 @@ class SensorLoss:
         if not causes:
             return None
         cause = causes[0]
-        sound = time_s - self._since_s[cause] >= self._patience_s() - 1e-6
+        sound = time_s - self._since_s[cause] >= self._patience_s() - ROUNDING_S
         text = self._warning.other_texts.get(cause, self._warning.text)
         return AlertRequest(text, _reason(scene), sound, cause=cause)
 
